@@ -1,0 +1,47 @@
+//! Telling a real command from English that starts with a program's name.
+
+use super::facts::FACTS;
+use crate::command::{Line, Word};
+use crate::host::Host;
+use crate::request::VOCABULARY;
+use crate::request::programs::{is_builtin, is_program};
+
+/// Whether `text` is plausibly a command already: "git status", but not "find big files".
+pub fn is_command(text: &str, host: &Host) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default();
+    let is_own = host.aliases.contains_key(first) || host.functions.contains(first);
+    let Some(line) =
+        Line::parse(text, &Host { shell: host.shell, ..Host::default() }).ok().filter(|line| !line.garbled)
+    else {
+        return false;
+    };
+    let Some(call) = line.calls.iter().find(|call| !call.wraps || call.program == "find") else {
+        return !line.bindings.is_empty();
+    };
+    let name = &call.words[0].text;
+    if !(is_own || is_builtin(name) || is_program(name, host) || name.contains('/') && host.which(name).is_some()) {
+        return false;
+    }
+    let subcommands = FACTS.program.get(&call.program).and_then(|facts| facts.subcommands.as_ref());
+    let has_subcommand = subcommands.zip(call.operand(0)).is_some_and(|(known, first)| known.has(first));
+    let is_bare = |word: &&Word| word.raw.chars().all(char::is_alphabetic) && !host.resolve(&word.text).exists();
+    let bare: Vec<String> = call
+        .args
+        .operands
+        .iter()
+        .skip(usize::from(has_subcommand))
+        .filter(is_bare)
+        .map(|word| word.text.to_lowercase())
+        .collect();
+    let english = bare.iter().filter(|word| VOCABULARY.is_english(word) && !VOCABULARY.is_likely_name(word)).count();
+    let has_syntax = !call.args.options.is_empty()
+        || line.calls.iter().filter(|call| !call.wraps).count() > 1
+        || !line.bindings.is_empty();
+    let is_verb = !is_own && (VOCABULARY.is_english(name) || VOCABULARY.is_ordinary_program(name));
+    match bare.len() {
+        _ if has_syntax => english <= 1 || call.is_any(&["echo", "printf"]),
+        _ if subcommands.is_some() && !has_subcommand => call.args.operands.is_empty(),
+        0 => true,
+        count => !is_verb && english == 0 && count <= 2,
+    }
+}

@@ -1,0 +1,187 @@
+//! The checker: it judges a line without running any of it. `docs/checker.md` describes what it looks for.
+
+mod english;
+mod facts;
+mod finding;
+mod manual;
+mod matcher;
+mod notes;
+mod placeholder;
+mod preview;
+mod risk;
+mod rules;
+
+use serde::{Deserialize, Serialize};
+
+use crate::command::{Line, Refusal};
+use crate::host::Host;
+use crate::index::Docs;
+use crate::request::Request;
+use crate::text::{is_deceptive, visible};
+pub use english::is_command;
+pub use finding::{Finding, Weight};
+use manual::Manual;
+pub use notes::Note;
+use risk::Assessment;
+pub use risk::Risk;
+
+/// The most repairs made to one line.
+const MAX_REPAIRS: usize = 6;
+const MAX_FINDINGS: usize = 8;
+
+/// A line that has been through the checker, which alone can make one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checked {
+    command: String,
+    pub risk: Risk,
+    pub warnings: Vec<String>,
+    pub unverified: Vec<String>,
+    pub notes: Vec<Note>,
+    pub blanks: Vec<String>,
+}
+
+impl Checked {
+    pub fn command(&self) -> &str {
+        &self.command
+    }
+}
+
+/// The checker's view of one line, from which the caller picks the findings to show.
+pub struct Review {
+    text: String,
+    pub findings: Vec<Finding>,
+    pub risk: Risk,
+    pub blanks: Vec<String>,
+    repairs: Vec<String>,
+    notes: Vec<Note>,
+}
+
+pub struct Checker<'a> {
+    pub docs: &'a Docs,
+    pub host: &'a Host,
+    pub request: Option<&'a Request>,
+}
+
+impl Checker<'_> {
+    /// Judges `text` exactly as it is.
+    pub fn review(&self, text: &str) -> Review {
+        let mut review = Review {
+            text: text.to_owned(),
+            findings: Vec::new(),
+            risk: Risk::Unknown,
+            blanks: Vec::new(),
+            repairs: Vec::new(),
+            notes: Vec::new(),
+        };
+        let line = match self.parse(text) {
+            Ok(line) => line,
+            Err(refusal) => return Review { findings: vec![Finding::wrong("refused", refusal.to_string())], ..review },
+        };
+        let asked = self.request.map(|request| request.text.as_str());
+        let marked = placeholder::marked(text)
+            .into_iter()
+            .map(|place| text[place].to_owned())
+            .filter(|it| !asked.is_some_and(|asked| asked.contains(it)));
+        for blank in marked.chain(placeholder::unmarked(&line, asked, self.host)) {
+            review.blanks.extend(Some(blank).filter(|blank| !review.blanks.contains(blank)));
+        }
+        let manuals: Vec<Manual> = line.calls.iter().map(|call| Manual::read(call, self.docs, self.host)).collect();
+        let assessment = risk::assess(&line, self.host, false);
+        let case = rules::Case {
+            line: &line,
+            text,
+            manuals: &manuals,
+            assessment: &assessment,
+            request: self.request,
+            host: self.host,
+        };
+        review.findings = rules::findings(&case);
+        review.findings.retain(|finding| !review.blanks.iter().any(|blank| finding.message.starts_with(blank)));
+        if text.contains(is_hidden) {
+            review.findings.insert(
+                0,
+                Finding::wrong("hidden-characters", "it holds control or direction characters that hide what it does"),
+            );
+        }
+        Review { risk: assessment.risk, notes: notes::notes(&manuals), ..review }
+    }
+
+    /// Judges `text` after making each repair that has exactly one right form and raises no risk.
+    pub fn repair(&self, text: &str) -> Review {
+        let mut review = self.review(&placeholder::in_braces(text));
+        for _ in 0..MAX_REPAIRS {
+            let mended = review.findings.iter().filter_map(|finding| finding.fix.as_ref()).find_map(|fix| {
+                let mut mended = self.review(&fix.apply(&review.text));
+                mended.repairs = review.repairs.iter().chain([&fix.summary]).cloned().collect();
+                Some(mended).filter(|mended| mended.risk <= review.risk)
+            });
+            let Some(mended) = mended else { break };
+            review = mended;
+        }
+        review
+    }
+
+    /// The finished verdict. `doubts` go first under `unverified`.
+    pub fn conclude(&self, review: Review, doubts: &[String], previews: bool) -> Checked {
+        let assessment = self.parse(&review.text).map_or_else(
+            |_| Assessment::default(),
+            |line| risk::assess(&line, self.host, previews && review.blanks.is_empty()),
+        );
+        let mut unverified: Vec<String> = Vec::new();
+        for sentence in
+            doubts.iter().chain(review.findings.iter().map(|finding| &finding.message)).map(|it| visible(it))
+        {
+            unverified.extend(
+                Some(sentence).filter(|sentence| !unverified.contains(sentence) && unverified.len() < MAX_FINDINGS),
+            );
+        }
+        let repairs = review.repairs.iter().map(|summary| Note::new("repaired", summary));
+        let previews = assessment.previews.iter().map(|preview| Note::new("preview", preview));
+        Checked {
+            risk: assessment.risk,
+            warnings: assessment.warnings.iter().map(|warning| visible(&placeholder::unmasked(warning))).collect(),
+            unverified,
+            notes: repairs.chain(previews).chain(review.notes).collect(),
+            blanks: review.blanks,
+            command: review.text,
+        }
+    }
+
+    /// `text` judged as it is, with its placeholders among the findings.
+    pub fn explain(&self, text: &str) -> Checked {
+        let review = self.review(text);
+        let blanks: Vec<String> = review.blanks.iter().map(|blank| format!("{blank} is a placeholder")).collect();
+        self.conclude(review, &blanks, true)
+    }
+
+    fn parse(&self, text: &str) -> Result<Line, Refusal> {
+        if text.len() > crate::command::MAX_BYTES {
+            return Err(Refusal::TooLong);
+        }
+        Line::parse(&placeholder::masked(text, &placeholder::marked(text)), self.host)
+    }
+}
+
+impl Review {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The lines that the findings offer, such as the same with sudo.
+    pub fn offers(&self) -> impl Iterator<Item = String> {
+        self.findings.iter().filter_map(|finding| Some(finding.offer.as_ref()?.apply(&self.text)))
+    }
+
+    /// Drops what does not apply to a recipe, whose own text has been vetted.
+    pub fn trust_wording(&mut self) {
+        self.findings.retain(|finding| finding.weight != Weight::Unconfirmed && finding.code != rules::INVENTED_PATH);
+    }
+}
+
+/// Line breaks and tabs are part of the shell's syntax, and the shells draw them safely.
+fn is_hidden(c: char) -> bool {
+    is_deceptive(c) && c != '\n' && c != '\t'
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,48 @@
+//! What the request allows: which programs, and whether anything may change.
+
+use super::Case;
+use crate::check::Risk;
+use crate::check::facts::FACTS;
+use crate::check::finding::{Finding, Weight};
+use crate::command::Flow;
+use crate::text::pattern;
+
+pub fn programs(case: &Case, findings: &mut Vec<Finding>) {
+    let Some(request) = case.request else { return };
+    let runs = |program: &str| case.line.calls.iter().any(|call| FACTS.are_same(&call.program, program));
+    for program in request.ruled_out.iter().filter(|program| runs(program)) {
+        findings.push(Finding::wrong("ruled-out", format!("it runs {program}, which the request rules out")));
+    }
+    for program in request.asked_for.iter().filter(|program| !runs(program) && !case.text.contains(*program)) {
+        // tar calls the compressors itself.
+        if !(runs("tar") && matches!(&**program, "gzip" | "bzip2" | "xz" | "zstd")
+            || program == "ssh" && (runs("scp") || runs("rsync")))
+        {
+            findings.push(Finding::new(
+                "not-asked-program",
+                Weight::Incomplete,
+                format!("it does not use {program}, as the request asks"),
+            ));
+        }
+    }
+}
+
+pub fn only_looking(case: &Case, findings: &mut Vec<Finding>) {
+    let Some(request) = case.request else { return };
+    let forbids_change = case.asks(pattern!(
+        r"\b(without (actually )?(modifying|changing|deleting|removing|touching|editing) (it|them|anything|any\b|the file)|dry.?run|(don'?t|do not) (actually )?(modify|change|delete|remove|touch|edit) (it|them|anything))"
+    ));
+    let is_kept_copy =
+        forbids_change && !request.only_looks && case.line.redirects.iter().any(|it| it.flow != Flow::Read);
+    let changes = case.line.calls.iter().zip(&case.assessment.calls).find(|(call, risk)| {
+        let is_housekeeping = FACTS.housekeeping.iter().any(|form| call.is_form(form));
+        let least = if request.only_looks { Risk::Changes } else { Risk::Destructive };
+        **risk >= least && **risk != Risk::Unknown && !is_housekeeping
+    });
+    if let Some((call, _)) = changes.filter(|_| (request.only_looks || forbids_change) && !is_kept_copy) {
+        findings.push(Finding::wrong(
+            "changes-unasked",
+            format!("the request only asks to look, and {} changes something", call.program),
+        ));
+    }
+}

@@ -1,0 +1,88 @@
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+
+use super::output::print_rows;
+use crate::config::Paths;
+use crate::helper::{self, client, message::Message};
+use crate::host::{Host, Shell};
+use crate::index::Docs;
+use crate::model::{catalogue, engine};
+use crate::prompt::display::{Row, Tone};
+use crate::recipe::{Library, recipe_files};
+use crate::redact::Masked;
+use crate::text::{byte_size, pattern};
+
+/// Exits with 1 where something is broken. What is merely not set up is no fault.
+pub fn run() -> Result<ExitCode> {
+    let (paths, host) = (Paths::from_env()?, Host::current(Shell::default()));
+    let library = Library::load(&recipe_files(&paths.recipes()));
+    let mut rows = vec![
+        Row::new("version", env!("CARGO_PKG_VERSION"), Tone::Plain),
+        Row::new("files", &format!("{} and {}", paths.config.display(), paths.data.display()), Tone::Plain),
+        helper_row(&paths),
+        Row::new("recipes", &library.recipes().len().to_string(), Tone::Plain),
+    ];
+    rows.extend(library.faults.iter().map(|fault| Row::new("recipes", &format!("skipped {fault}"), Tone::Danger)));
+    rows.push(match Docs::counts(&paths.index()) {
+        Ok(counts) => Row::new("index", &counts.to_string(), Tone::Plain),
+        Err(error) => {
+            Row::new("index", &error.to_string(), if paths.index().exists() { Tone::Danger } else { Tone::Doubt })
+        }
+    });
+    rows.push(model_row(&paths));
+    let cpu =
+        format!("{} threads; instruction set {}", engine::default_threads(), engine::instruction_sets().join(" "));
+    rows.push(Row::new("cpu", &cpu, Tone::Plain));
+    let endpoint =
+        host.variable("SAYSO_ENDPOINT_URL").map(|url| format!("{} takes the model's place", Masked::new(url).text));
+    rows.extend(endpoint.map(|text| Row::new("endpoint", &text, Tone::Plain)));
+    rows.extend(
+        host.which("sayso")
+            .is_none()
+            .then(|| Row::new("PATH", "sayso is not on it, and the widgets need it", Tone::Doubt)),
+    );
+    rows.extend(Shell::ALL.into_iter().filter_map(|shell| shell_row(shell, &host)));
+    print_rows(&rows)?;
+    Ok(if rows.iter().any(|row| row.tone == Tone::Danger) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn helper_row(paths: &Paths) -> Row {
+    match client::call(paths, Message::of("op", "status"), &mut ()) {
+        Ok(_) => Row::new(
+            "helper",
+            &format!("pid {} on {}", helper::pid(paths).unwrap_or(0), paths.socket().display()),
+            Tone::Plain,
+        ),
+        Err(error) => Row::new("helper", &format!("{error:#}"), Tone::Danger),
+    }
+}
+
+fn model_row(paths: &Paths) -> Row {
+    match catalogue::current(&paths.models()) {
+        Some((name, file)) if catalogue::is_whole(&file) => {
+            Row::new("model", &format!("{name} ({})", byte_size(file.metadata().map_or(0, |it| it.len()))), Tone::Plain)
+        }
+        Some((name, _)) => Row::new("model", &format!("{name} is damaged: run `sayso setup`"), Tone::Danger),
+        None => Row::new("model", "none, so only recipes answer: `sayso setup` gets one", Tone::Doubt),
+    }
+}
+
+fn shell_row(shell: Shell, host: &Host) -> Option<Row> {
+    let output = Command::new(host.which(shell.name())?).arg("--version").output().ok()?;
+    let version = pattern!(r"(\d+)\.\d+[.\d]*").captures(str::from_utf8(&output.stdout).ok()?)?;
+    let (file, line) = match shell {
+        Shell::Zsh => ("~/.zshrc", r#"eval "$(sayso init zsh)""#),
+        Shell::Bash => ("~/.bashrc", r#"eval "$(sayso init bash)""#),
+        Shell::Fish => ("~/.config/fish/config.fish", "sayso init fish | source"),
+    };
+    let is_loaded = std::fs::read(host.resolve(file)).is_ok_and(|rc| String::from_utf8_lossy(&rc).contains("sayso"));
+    let (state, tone) = match () {
+        () if shell == Shell::Bash && version[1].parse() == Ok(3) => {
+            ("too old for the widget; `sayso ask` works".to_owned(), Tone::Doubt)
+        }
+        () if is_loaded => (format!("loaded by {file}"), Tone::Plain),
+        () => (format!("to load the widget, add to {file}: {line}"), Tone::Doubt),
+    };
+    Some(Row::new(shell.name(), &format!("{}; {state}", &version[0]), tone))
+}

@@ -1,0 +1,43 @@
+//! The subcommands that sayso and its widgets run, and users do not.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::config::Paths;
+use crate::helper::{client, message::Message, server};
+use crate::model::child;
+
+#[derive(clap::Subcommand)]
+pub enum Internal {
+    /// Read a key event on standard input, and print the edit
+    #[command(hide = true)]
+    Widget,
+    /// Start the helper if need be, and print its socket
+    #[command(hide = true)]
+    Socket,
+    #[command(hide = true)]
+    Helper { config: PathBuf, data: PathBuf, runtime: PathBuf },
+    #[command(hide = true)]
+    ModelProcess { file: PathBuf, threads: usize, idle_seconds: u64 },
+}
+
+impl Internal {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Widget => super::widget::run()?,
+            Self::Socket => {
+                let paths = Paths::from_env()?;
+                client::call(&paths, Message::of("op", "status"), &mut ())?;
+                super::say(paths.socket().display())?;
+            }
+            Self::Helper { config, data, runtime } => server::serve(&Paths { config, data, runtime })?,
+            Self::ModelProcess { file, threads, idle_seconds } => {
+                child::serve(&file, threads, Duration::from_secs(idle_seconds))?
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,98 @@
+//! The command line, one file for each subcommand.
+
+mod ask;
+mod doctor;
+mod explain;
+mod init;
+mod internal;
+mod output;
+mod recipes;
+mod setup;
+mod status;
+mod widget;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::text::visible;
+
+/// The exit status for a question asked back, or no answer.
+const NO_ANSWER: u8 = 3;
+
+/// Type English at a shell prompt and get a checked command
+#[derive(Parser)]
+#[command(name = "sayso", version, disable_help_subcommand = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the widget script for a shell
+    Init(init::Init),
+    /// Turn a request into a checked command
+    Ask(ask::Ask),
+    /// Show notes, findings and risk for a command, without running it
+    Explain(explain::Explain),
+    /// Fetch the tldr pages and a model, and build the index
+    Setup(setup::Setup),
+    /// List, search and check recipes
+    #[command(subcommand)]
+    Recipes(recipes::Recipes),
+    /// Show the state of the helper, the index and the model
+    Status(status::Status),
+    /// End the helper
+    Stop,
+    /// Diagnose the set-up
+    Doctor,
+    #[command(flatten)]
+    Internal(internal::Internal),
+}
+
+/// The command line as users know it, for completions.
+pub fn definition() -> clap::Command {
+    let all = Cli::command();
+    let public = all.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()).cloned();
+    clap::Command::new("sayso").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true).subcommands(public)
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Init(init) => init.run(),
+        Command::Ask(ask) => ask.run(),
+        Command::Explain(explain) => explain.run(),
+        Command::Setup(setup) => setup.run(),
+        Command::Recipes(recipes) => recipes.run(),
+        Command::Status(status) => status.run(),
+        Command::Stop => status::stop(),
+        Command::Doctor => doctor::run(),
+        Command::Internal(internal) => internal.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        if !error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            complain(&format!("{error:#}"));
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "sayso: {}", visible(message));
+}
+
+/// Prints a line. Unlike `println!`, it does not panic when the reader has gone.
+fn say(line: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
+
+/// The line that the user types after `question`, or `None` without a terminal.
+fn prompt(question: &str) -> Option<String> {
+    let mut terminal = std::fs::File::options().read(true).write(true).open("/dev/tty").ok()?;
+    write!(terminal, "{question} ").ok()?;
+    let line = io::BufRead::lines(io::BufReader::new(terminal)).next()?.ok()?;
+    Some(line.trim().to_lowercase())
+}

@@ -1,0 +1,104 @@
+use std::fs::File;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+use super::{complain, prompt, say};
+use crate::config::{Paths, replace_file};
+use crate::host::{Host, Shell};
+use crate::index::{build, tldr};
+use crate::model::catalogue::{self, Entry};
+use crate::model::download::{self, Refused};
+use crate::text::byte_size;
+
+const MAX_TLDR_BYTES: u64 = 100 << 20;
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Download the model without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Install no language model
+    #[arg(long)]
+    no_model: bool,
+    /// Install this model of the catalogue, not the first that the hub serves
+    #[arg(long, value_name = "NAME", conflicts_with = "no_model")]
+    model: Option<String>,
+    /// Take the tldr archive from here, not from its official release
+    #[arg(long, value_name = "PATH_OR_URL")]
+    tldr: Option<String>,
+}
+
+impl Setup {
+    pub fn run(self) -> Result<ExitCode> {
+        let paths = Paths::from_env()?;
+        let wanted = self.wanted_models()?;
+        paths.create_data()?;
+        let source = self.tldr.as_deref().unwrap_or(tldr::OFFICIAL_URL);
+        match fetch_tldr(source, &paths.tldr_archive())
+            .with_context(|| format!("cannot get the tldr pages from {source}"))
+        {
+            Err(error) if self.tldr.is_none() => complain(&format!("{error:#}; going on without new ones")),
+            outcome => outcome?,
+        }
+        let pages = tldr::read_archive(&paths.tldr_archive()).unwrap_or_default();
+        let sources = build::man_sources(&Host::current(Shell::default()));
+        let progress = download::progress_bar(sources.len() as u64, "{pos}/{len}").with_message("man pages");
+        let counts = build::build(&paths.index(), &sources, &pages, &progress)?;
+        progress.finish_and_clear();
+        say(format_args!("Indexed {counts}."))?;
+        if !self.no_model {
+            self.install_model(&wanted, &paths.models())?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn wanted_models(&self) -> Result<Vec<Entry>> {
+        let is_wanted = |entry: &Entry| self.model.as_ref().map_or(!entry.by_name_only, |name| *name == entry.name);
+        let (wanted, others): (Vec<Entry>, Vec<Entry>) = catalogue::entries().into_iter().partition(is_wanted);
+        if wanted.is_empty() {
+            bail!("the catalogue has only {}", others.iter().map(|entry| &*entry.name).collect::<Vec<_>>().join(", "));
+        }
+        Ok(wanted)
+    }
+
+    fn install_model(&self, wanted: &[Entry], models: &Path) -> Result<()> {
+        if let Some((name, _)) =
+            catalogue::current(models).filter(|(_, file)| self.model.is_none() && catalogue::is_whole(file))
+        {
+            return say(format_args!("The model {name} is installed."));
+        }
+        for entry in wanted {
+            if !entry.is_downloaded(models) {
+                say(format_args!(
+                    "Model: {} ({}), a download of {}.",
+                    entry.name,
+                    entry.repository,
+                    byte_size(entry.download_bytes())
+                ))?;
+                if !self.yes && !prompt("Download it? [Y/n]").is_some_and(|reply| matches!(&*reply, "" | "y" | "yes")) {
+                    return say("No model was installed. Recipes work without one, and `sayso setup --yes` gets it.");
+                }
+            }
+            match entry.install(&catalogue::hub(), models) {
+                Ok(()) => return say(format_args!("The model {} is installed.", entry.name)),
+                Err(error) if error.is::<Refused>() => say(format_args!("Not available ({}).", error.root_cause()))?,
+                Err(error) => bail!("{error:#}. Recipes work meanwhile, and `sayso setup` goes on from here"),
+            }
+        }
+        bail!("{} serves none of the models. Recipes work without one", catalogue::hub())
+    }
+}
+
+/// Keeps a copy of the archive at `source`, unless it is no tldr archive.
+fn fetch_tldr(source: &str, copy: &Path) -> Result<()> {
+    let mut fetched = tempfile::NamedTempFile::new_in(copy.parent().context("the data folder is missing")?)?;
+    let is_url = source.starts_with("http://") || source.starts_with("https://");
+    if is_url {
+        download::small(source, MAX_TLDR_BYTES, fetched.as_file_mut())?;
+    }
+    let archive = if is_url { fetched.path() } else { Path::new(source) };
+    tldr::read_archive(archive)?;
+    replace_file(copy, |file| Ok(std::io::copy(&mut File::open(archive)?, file).map(drop)?))
+}

@@ -1,0 +1,122 @@
+//! Carries a widget's event to the helper, for the shells that cannot open a socket, and minds the terminal meanwhile.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
+
+use crate::config::Paths;
+use crate::helper::client::{self, Waiter};
+use crate::helper::message::Message;
+use crate::prompt::Prompt;
+use crate::text::{is_deceptive, pattern};
+
+const CTRL_C: u8 = 3;
+const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
+const SAVE_CURSOR: &str = "\x1b7";
+const RESTORE_CURSOR: &str = "\x1b8";
+
+pub fn run() -> Result<()> {
+    let request = Message::read(&mut io::stdin().lock())?;
+    let mut terminal = Terminal::open();
+    let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
+    let (event, host) = (request.event()?, request.host());
+    let prompt = Prompt::new(&event, &host);
+    let mut ask = || -> Result<String> {
+        let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
+        let reply = client::call(&Paths::from_env()?, request.clone(), waiter)?;
+        Ok(reply.text("edit").context("the helper's reply is empty")?.to_owned())
+    };
+    let edit = prompt.guard().map_or_else(
+        || ask().unwrap_or_else(|error| prompt.fail(&format!("{error:#}")).encode()),
+        |edit| edit.encode(),
+    );
+    let typed = terminal.map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
+    Ok(write!(io::stdout(), "{edit}{typed}")?)
+}
+
+/// The user's terminal, with each key coming to us as it is typed.
+struct Terminal {
+    device: File,
+    original: Termios,
+    typed: Vec<u8>,
+    /// How many times progress has been drawn.
+    frames: usize,
+}
+
+impl Terminal {
+    fn open() -> Option<Self> {
+        let device = File::options().read(true).write(true).open("/dev/tty").ok()?;
+        let original = tcgetattr(&device).ok()?;
+        let mut raw = original.clone();
+        raw.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::ISIG);
+        raw.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
+        tcsetattr(&device, SetArg::TCSANOW, &raw).ok()?;
+        Some(Self { device, original, typed: Vec::new(), frames: 0 })
+    }
+
+    fn waiting(&self) -> usize {
+        let mut bytes: nix::libc::c_int = 0;
+        // SAFETY: FIONREAD writes one integer.
+        unsafe { nix::libc::ioctl(self.device.as_raw_fd(), nix::libc::FIONREAD, &raw mut bytes) };
+        usize::try_from(bytes).unwrap_or(0)
+    }
+
+    /// Writes `text` on the row under the cursor, which stays where it is.
+    fn show_below(&mut self, text: &str) {
+        // Down and up again first, so that any scrolling is done before the cursor is saved.
+        let _ = write!(self.device, "\x1bD\x1bM{SAVE_CURSOR}\x1bD\r\x1b[K{text}{RESTORE_CURSOR}");
+    }
+}
+
+impl Waiter for Terminal {
+    /// A quick answer leaves the keys to the shell.
+    fn input(&self) -> Option<BorrowedFd<'_>> {
+        (self.frames > 0).then(|| self.device.as_fd())
+    }
+
+    fn on_input(&mut self) -> Result<()> {
+        let mut keys = [0; 1024];
+        let count = self.device.read(&mut keys)?;
+        self.typed.extend(&keys[..count]);
+        ensure!(count > 0 && !keys.contains(&CTRL_C), "cancelled");
+        Ok(())
+    }
+
+    fn on_working(&mut self) {
+        self.show_below(&format!("  {} thinking (Ctrl-C cancels)", SPINNER[self.frames % SPINNER.len()]));
+        self.frames += 1;
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if self.frames > 0 {
+            self.show_below("");
+        }
+        let _ = tcsetattr(&self.device, SetArg::TCSANOW, &self.original);
+    }
+}
+
+/// The text that `keys` type. Enter and the other control keys are dropped, and Backspace erases.
+fn typed_text(keys: &[u8]) -> String {
+    let keys = String::from_utf8_lossy(keys);
+    pattern!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|O?.)").replace_all(&keys, "").chars().fold(String::new(), |mut text, key| {
+        match key {
+            '\x7f' | '\x08' => drop(text.pop()),
+            _ if is_deceptive(key) => {}
+            _ => text.push(key),
+        }
+        text
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_text_is_kept() {
+        assert_eq!(super::typed_text(" | wx\x7fc\r\x1b[A é\n".as_bytes()), " | wc é");
+    }
+}

@@ -1,0 +1,128 @@
+//! Where an installation keeps its files.
+
+use std::env;
+use std::fs::DirBuilder;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use nix::unistd::{geteuid, gethostname};
+
+/// The folders of one installation: XDG's, or those under `SAYSO_HOME`.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub config: PathBuf,
+    pub data: PathBuf,
+    /// Holds the helper's socket and lock.
+    pub runtime: PathBuf,
+}
+
+impl Paths {
+    pub fn from_env() -> Result<Self> {
+        let (config, data) = match path_variable("SAYSO_HOME") {
+            Some(home) => {
+                let home = std::path::absolute(home)?;
+                (home.join("config"), home.join("data"))
+            }
+            None => (xdg("XDG_CONFIG_HOME", ".config")?, xdg("XDG_DATA_HOME", ".local/share")?),
+        };
+        // XDG_RUNTIME_DIR and TMPDIR differ between a user's shells, vanish at logout and can be too long for a socket.
+        let parent = path_variable("SAYSO_RUNTIME_DIR").unwrap_or_else(|| "/tmp".into());
+        let installation = crc32fast::hash(format!("{:?}{data:?}", gethostname()?).as_bytes());
+        let runtime = std::path::absolute(parent)?.join(format!("sayso-{}-{installation:08x}", geteuid()));
+        Ok(Self { config, data, runtime })
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.data.join("index")
+    }
+
+    pub fn tldr_archive(&self) -> PathBuf {
+        self.data.join("tldr.zip")
+    }
+
+    pub fn models(&self) -> PathBuf {
+        self.data.join("models")
+    }
+
+    pub fn recipes(&self) -> PathBuf {
+        self.config.join("recipes")
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.runtime.join("socket")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.runtime.join("lock")
+    }
+
+    /// Creates the data folder, unless that would leave our files in another user's home, as under `sudo -E`.
+    pub fn create_data(&self) -> Result<()> {
+        let nearest = self.data.ancestors().find_map(|folder| Some((folder, folder.metadata().ok()?)));
+        if let Some((folder, metadata)) = nearest {
+            let owner = metadata.uid();
+            ensure!(
+                owner == geteuid().as_raw() || owner == 0,
+                "{} belongs to another user: run this as that user, or set SAYSO_HOME",
+                folder.display()
+            );
+        }
+        std::fs::create_dir_all(&self.data).with_context(|| format!("cannot create {}", self.data.display()))
+    }
+
+    pub fn create_runtime(&self) -> Result<()> {
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.runtime);
+        created.with_context(|| format!("cannot create {}", self.runtime.display()))?;
+        self.check_runtime()
+    }
+
+    /// Refuses a runtime folder that anybody else could reach.
+    pub fn check_runtime(&self) -> Result<()> {
+        let metadata = self.runtime.symlink_metadata()?;
+        ensure!(
+            metadata.is_dir() && metadata.uid() == geteuid().as_raw() && metadata.mode() & 0o077 == 0,
+            "{} is not a private folder of yours: remove it, or set SAYSO_RUNTIME_DIR",
+            self.runtime.display()
+        );
+        Ok(())
+    }
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// XDG's folders on every platform: people expect them of a shell tool on macOS too.
+fn xdg(variable: &str, default: &str) -> Result<PathBuf> {
+    let named = path_variable(variable).filter(|path| path.is_absolute());
+    let base = named.or_else(|| Some(dirs::home_dir()?.join(default)));
+    Ok(base.context("cannot find your home folder: set HOME or SAYSO_HOME")?.join("sayso"))
+}
+
+/// Tells one version of a file from the next without reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Stamp {
+    pub modified_ns: i128,
+    pub bytes: u64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        let modified_ns = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
+        Some(Self { modified_ns, bytes: metadata.len() })
+    }
+}
+
+/// Replaces `path` with what `write` puts in a sibling file, so that readers see the old whole or the new whole.
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<()>) -> Result<()> {
+    let replace = || -> Result<()> {
+        let mut sibling = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
+        write(sibling.as_file_mut())?;
+        sibling.as_file().sync_all()?;
+        sibling.persist(path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,23 @@
+//! The resident helper: its socket, its life cycle and its protocol.
+
+pub mod client;
+mod lock;
+pub mod message;
+pub mod server;
+mod service;
+
+use std::os::unix::net::UnixStream;
+
+use anyhow::{Result, ensure};
+pub use lock::{pid, stop};
+pub use service::Status;
+
+/// Refuses a connection whose other end is another user's.
+fn check_peer(stream: &UnixStream) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    let peer = nix::sys::socket::getsockopt(stream, nix::sys::socket::sockopt::PeerCredentials)?.uid();
+    #[cfg(not(target_os = "linux"))]
+    let peer = nix::unistd::getpeereid(stream)?.0.as_raw();
+    ensure!(peer == nix::unistd::geteuid().as_raw(), "the helper's socket belongs to another user");
+    Ok(())
+}

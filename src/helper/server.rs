@@ -1,0 +1,124 @@
+//! The helper's process: one thread for each connection, and one request on each.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use nix::sys::socket::{MsgFlags, recv};
+
+use super::check_peer;
+use super::client::SILENCE_LIMIT;
+use super::lock::Lock;
+use super::message::Message;
+use super::service::Service;
+use crate::config::{Paths, Stamp};
+
+const MAX_CONNECTIONS: usize = 256;
+/// Room for the parsers' recursion at their limits.
+const STACK_BYTES: usize = 16 << 20;
+const HEARTBEAT: Duration = Duration::from_millis(500);
+/// How often the helper looks whether its socket is still there.
+const SOCKET_WATCH: Duration = Duration::from_secs(2);
+
+struct Server {
+    service: Service,
+    lock: Lock,
+    program: PathBuf,
+    built: Option<Stamp>,
+    connections: AtomicUsize,
+}
+
+/// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
+pub fn serve(paths: &Paths) -> Result<()> {
+    detach();
+    let Some(lock) = Lock::take(paths)? else { return Ok(()) };
+    // With the lock held, any socket here is a dead helper's.
+    let _ = fs::remove_file(paths.socket());
+    let listener =
+        UnixListener::bind(paths.socket()).with_context(|| format!("cannot listen on {}", paths.socket().display()))?;
+    nix::unistd::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
+    let program = std::env::current_exe()?;
+    let service = Service::new(paths, program.clone());
+    let server = &Server { service, lock, built: Stamp::of(&program), program, connections: AtomicUsize::new(0) };
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while server.lock.is_in_place() && paths.socket().exists() {
+                std::thread::sleep(SOCKET_WATCH);
+            }
+            server.retire(None)
+        });
+        for stream in listener.incoming().flatten() {
+            if server.connections.fetch_add(1, Ordering::Relaxed) >= MAX_CONNECTIONS {
+                let _ = Message::of("error", "the helper has too many connections").write(&stream);
+                server.connections.fetch_sub(1, Ordering::Relaxed);
+                continue;
+            }
+            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+                let reply = catch_unwind(AssertUnwindSafe(|| server.reply(&stream)))
+                    .unwrap_or_else(|_| Err(anyhow!("internal error")));
+                let _ = reply.unwrap_or_else(|error| Message::of("error", format!("{error:#}"))).write(&stream);
+                server.connections.fetch_sub(1, Ordering::Relaxed);
+            });
+        }
+    });
+    Ok(())
+}
+
+/// Leaves the caller's terminal, and closes whatever descriptors its shell had open.
+fn detach() {
+    let _ = nix::unistd::setsid();
+    let open = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let inherited: Vec<i32> =
+        open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|fd| *fd > 2).collect();
+    for fd in inherited {
+        // SAFETY: nothing in this process owns a descriptor yet.
+        unsafe { nix::libc::close(fd) };
+    }
+}
+
+/// A socket that gives up once the whole request has taken too long, however slowly it trickles.
+struct Deadline<'a>(&'a UnixStream, Instant);
+
+impl Read for Deadline<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.set_read_timeout(Some(
+            self.1.checked_duration_since(Instant::now()).ok_or(std::io::ErrorKind::TimedOut)?,
+        ))?;
+        self.0.read(buffer)
+    }
+}
+
+impl Server {
+    fn reply(&self, stream: &UnixStream) -> Result<Message> {
+        check_peer(stream)?;
+        stream.set_write_timeout(Some(SILENCE_LIMIT))?;
+        let request = Message::read(&mut BufReader::new(Deadline(stream, Instant::now() + SILENCE_LIMIT)))?;
+        // Only a newer program displaces this one, so that two installations do not evict each other in turn.
+        let callers: Option<i128> = request.text("built").and_then(|built| built.parse().ok());
+        if Stamp::of(&self.program) != self.built || callers > self.built.map(|own| own.modified_ns) {
+            self.retire(Some(stream));
+        }
+        let last_heartbeat = std::cell::Cell::new(None);
+        let wanted = || {
+            if last_heartbeat.get().is_none_or(|then: Instant| then.elapsed() > HEARTBEAT) {
+                last_heartbeat.set(Some(Instant::now()));
+                let _ = Message::of("working", "").write(stream);
+            }
+            recv(stream.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT) == Err(nix::Error::EAGAIN)
+        };
+        self.service.reply(&request, &wanted)
+    }
+
+    /// Ends the process, after telling `caller` to start a new one. Other callers see their connection close, and do too.
+    fn retire(&self, caller: Option<&UnixStream>) -> ! {
+        self.lock.clear();
+        let _ = caller.map(|stream| Message::of("outdated", "").write(stream));
+        std::process::exit(0)
+    }
+}

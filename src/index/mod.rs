@@ -1,0 +1,87 @@
+//! The documentation: man pages and tldr pages, from one mapped file.
+
+pub mod build;
+mod file;
+pub mod man;
+pub mod tldr;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+
+use crate::config::Stamp;
+use crate::host::Host;
+pub use file::{Counts, IndexFile};
+
+/// Pages kept decoded. The cache is emptied when full, which keeps memory flat.
+const CACHED_PAGES: usize = 256;
+
+/// Look-ups by program name. A page that is newer than the index, or not in it, is read from its source.
+#[derive(Default)]
+pub struct Docs {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    stamp: Option<Stamp>,
+    index: Option<Arc<IndexFile>>,
+    pages: HashMap<PathBuf, (Stamp, Option<Arc<man::Page>>)>,
+}
+
+impl Docs {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, state: Mutex::default() }
+    }
+
+    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The index as it is on disk now. A damaged one counts as absent; `sayso doctor` names the fault.
+    fn index(&self) -> Option<Arc<IndexFile>> {
+        let stamp = Stamp::of(&self.path);
+        let mut state = self.state();
+        if state.stamp != stamp {
+            (state.stamp, state.index) = (stamp, IndexFile::open(&self.path).ok().map(Arc::new));
+        }
+        state.index.clone()
+    }
+
+    /// The man page `name`, preferring the one installed beside `program`.
+    pub fn man(&self, name: &str, program: Option<&Path>, host: &Host) -> Option<Arc<man::Page>> {
+        let (source, stamp) = man::locate(name, program, host)?;
+        if let Some((_, page)) = self.state().pages.get(&source).filter(|(cached, _)| *cached == stamp) {
+            return page.clone();
+        }
+        let indexed = self.index().and_then(|index| index.get::<(Stamp, man::Page)>(&man_key(&source)));
+        let current = indexed.filter(|(indexed, _)| *indexed == stamp).map(|(_, page)| page);
+        let page = current.or_else(|| man::read(&source).ok()).map(Arc::new);
+        let mut state = self.state();
+        if state.pages.len() >= CACHED_PAGES {
+            state.pages.clear();
+        }
+        state.pages.insert(source, (stamp, page.clone()));
+        page
+    }
+
+    pub fn tldr(&self, name: &str) -> Option<tldr::Page> {
+        self.index()?.get(&tldr_key(name))
+    }
+
+    /// What the index holds, or what is wrong with it.
+    pub fn counts(path: &Path) -> Result<Counts> {
+        Ok(IndexFile::open(path)?.counts())
+    }
+}
+
+fn man_key(source: &Path) -> String {
+    format!("man:{}", source.display())
+}
+
+fn tldr_key(name: &str) -> String {
+    format!("tldr:{}", name.to_lowercase())
+}

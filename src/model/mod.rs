@@ -1,0 +1,52 @@
+//! Language models: getting one, running it in a child process, and asking an endpoint in its place.
+
+pub mod catalogue;
+pub mod chat;
+pub mod child;
+mod convert;
+pub mod download;
+pub mod endpoint;
+pub mod engine;
+pub mod local;
+pub mod reply;
+
+use serde::{Deserialize, Serialize};
+
+/// What a model wrote.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Completion {
+    pub text: String,
+    /// It ran into the token limit.
+    pub cut_off: bool,
+    pub speed: Speed,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Speed {
+    /// Prompt tokens that were not in the cache.
+    pub prompt_tokens: usize,
+    pub prompt_seconds: f64,
+    pub decoded_tokens: usize,
+    pub decode_seconds: f64,
+}
+
+/// Polled during a slow answer. It says whether the caller still wants it.
+pub type Wanted<'a> = &'a dyn Fn() -> bool;
+
+const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(25);
+/// The longest that any model may take over one answer.
+const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
+
+/// Waits for a message from `replies` while it is `wanted`, up to the time limit. `None` if the sender is gone.
+fn await_reply<T>(replies: &std::sync::mpsc::Receiver<T>, wanted: Wanted) -> anyhow::Result<Option<T>> {
+    let deadline = std::time::Instant::now() + TIME_LIMIT;
+    loop {
+        match replies.recv_timeout(POLL_INTERVAL) {
+            Ok(reply) => return Ok(Some(reply)),
+            Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => return Ok(None),
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => {}
+        }
+        anyhow::ensure!(wanted(), "cancelled");
+        anyhow::ensure!(std::time::Instant::now() < deadline, "no reply in {} s", TIME_LIMIT.as_secs());
+    }
+}

@@ -1,0 +1,337 @@
+//! Aligning one phrasing of a recipe with a request: its words in any order, its slots by type and cue, and modifiers
+//! for the rest. The cost of an alignment is all that it leaves unexplained or has to assume.
+
+use std::sync::Arc;
+
+use super::compiled::{CommandSlot, Compiled};
+use super::fill::{Cues, Fill};
+use super::modifier::Use;
+use super::phrasing::{Element, Phrasing};
+use super::reading::{Reading, Tokens, bit, missing_cost, positions};
+use crate::request::{Class, Concept, Shape};
+
+/// A word that the recipe knows, but not from this phrasing.
+const KNOWN_WORD_COST: f32 = 0.12;
+/// A word that a modifier has taken, and the phrasing wants too.
+const SHARED_WORD_COST: f32 = 0.45;
+const BLANK_COST: f32 = 0.9;
+/// A slot that the phrasing has, left to its default.
+const DEFAULT_COST: f32 = 0.1;
+const OUT_OF_ORDER_COST: f32 = 0.12;
+/// The ways to fill each slot that are tried against each other.
+const FILLS_PER_SLOT: usize = 4;
+
+/// A phrasing with its choices made for one request.
+#[derive(Default)]
+pub struct Wording<'a> {
+    elements: Vec<&'a Element>,
+    matched: Tokens,
+    /// The cost of its words that the request lacks.
+    pub missing: f32,
+}
+
+#[derive(Clone)]
+pub struct Alignment<'a> {
+    pub fills: Vec<(Arc<str>, Fill)>,
+    pub uses: Vec<Use<'a>>,
+    pub unexplained: Tokens,
+    /// The phrasing has a telling word that the request lacks.
+    pub assumes: bool,
+    pub cost: f32,
+}
+
+/// One recipe against one request.
+pub struct Aligner<'a> {
+    reading: &'a Reading<'a>,
+    recipe: &'a Compiled,
+    needs: &'a [String],
+    /// The modifiers that fit, best first.
+    uses: Vec<Use<'a>>,
+    /// Tokens that are among the recipe's words.
+    known: Tokens,
+}
+
+impl<'a> Aligner<'a> {
+    pub fn new(reading: &'a Reading, recipe: &'a Compiled, needs: &'a [String], mut uses: Vec<Use<'a>>) -> Self {
+        let has_slot = |name: &Arc<str>| recipe.slots.iter().any(|known| known.slot.name == *name);
+        uses.retain(|found| match found.additions() {
+            additions if additions.is_empty() => found.fills.iter().all(|(slot, _)| has_slot(&slot.name)),
+            additions => additions.keys().any(|hole| recipe.hole(hole).is_some()),
+        });
+        uses.sort_by(|a, b| b.gain(reading).total_cmp(&a.gain(reading)));
+        let is_known = |concept: &Concept| recipe.words.contains(concept) || concept.class() < Class::Scope;
+        let known = reading.select(|word| {
+            let whole = word.token.concept.is_some_and(|concept| recipe.words.contains(&concept));
+            // A kind of file that is certainly one must reach the command.
+            let is_value =
+                word.token.firm && !word.token.has(Shape::Kind) || word.token.firm && word.token.text.ends_with('s');
+            !is_value
+                && (whole
+                    || word.token.parts.len() > 1
+                        && word.token.parts.iter().all(is_known)
+                        && word.token.parts.iter().any(|part| recipe.words.contains(part)))
+        });
+        Self { reading, recipe, needs, uses, known }
+    }
+
+    /// `phrasing`, with the alternatives that suit the request best.
+    pub fn word(&self, phrasing: &'a Phrasing) -> Wording<'a> {
+        let mut wording = Wording::default();
+        self.choose(phrasing, &mut wording);
+        wording
+    }
+
+    /// Extends `wording` by `phrasing`, and returns how much that explains, less what it assumes.
+    fn choose(&self, phrasing: &'a Phrasing, wording: &mut Wording<'a>) -> f32 {
+        let mut worth = 0.0;
+        for element in &phrasing.0 {
+            match element {
+                Element::Word(concept, class) => match self.find(*concept, !wording.matched) {
+                    Some((at, whole)) => {
+                        wording.matched |= if whole { bit(at) } else { 0 };
+                        worth += self.reading.words[at].weight.min(1.0) * if whole { 1.0 } else { 0.5 };
+                    }
+                    None if self.is_implied(*concept) => {}
+                    None => {
+                        wording.missing += missing_cost(*class);
+                        worth -= missing_cost(*class);
+                    }
+                },
+                Element::Slot(slot) => {
+                    let offered = (0..self.reading.words.len()).filter(|at| slot.kind.takes_token(self.reading, *at));
+                    worth += offered
+                        .map(|at| if self.reading.words[at].token.firm { 0.3 } else { 0.01 })
+                        .fold(-0.3, f32::max);
+                }
+                Element::Choice(alternatives) => {
+                    let (length, matched, missing) = (wording.elements.len(), wording.matched, wording.missing);
+                    let mut best = (f32::MIN, 0);
+                    for (position, alternative) in alternatives.iter().enumerate() {
+                        let worth = self.choose(alternative, wording);
+                        best = if worth > best.0 { (worth, position) } else { best };
+                        wording.elements.truncate(length);
+                        (wording.matched, wording.missing) = (matched, missing);
+                    }
+                    worth += self.choose(&alternatives[best.1], wording);
+                    continue;
+                }
+            }
+            wording.elements.push(element);
+        }
+        worth
+    }
+
+    /// The token among `free` that says `concept`, and whether that is all it says.
+    fn find(&self, concept: Concept, free: Tokens) -> Option<(usize, bool)> {
+        let among = || self.reading.words.iter().enumerate().filter(move |(at, _)| free & bit(*at) != 0);
+        let whole =
+            among().filter(|(_, word)| word.token.concept == Some(concept)).min_by_key(|(_, word)| word.token.firm);
+        let part = || among().find(|(_, word)| word.token.parts.contains(&concept));
+        whole.map(|(at, _)| (at, true)).or_else(|| part().map(|(at, _)| (at, false)))
+    }
+
+    fn is_implied(&self, concept: Concept) -> bool {
+        self.reading.words.iter().any(|word| word.implies.contains(&concept))
+    }
+
+    /// A quick guess at the cost of aligning `wording`, never much too high.
+    pub fn estimate(&self, wording: &Wording) -> f32 {
+        let modified = self.uses.iter().fold(0, |set, found| set | found.taken | found.beside);
+        let left = self.reading.all() & !wording.matched & !modified;
+        let mut spare_slots = self.recipe.slots.len();
+        let cost = |at: usize| {
+            let word = &self.reading.words[at];
+            let taker = self
+                .recipe
+                .slots
+                .iter()
+                .map(|known| &known.slot.kind)
+                .find(|kind| kind.rules.rest || kind.takes_token(self.reading, at));
+            match taker {
+                _ if self.known & bit(at) != 0 || word.is_slight() => word.weight.min(KNOWN_WORD_COST),
+                Some(kind) if kind.rules.rest => 0.1,
+                Some(kind) if spare_slots > 0 || kind.rules.list => {
+                    spare_slots = spare_slots.saturating_sub(1);
+                    if word.token.firm || word.token.exists { 0.0 } else { 0.3 }
+                }
+                _ => word.weight * 0.8,
+            }
+        };
+        let unexplained: f32 = positions(left).map(cost).sum();
+        let is_offered = |known: &&CommandSlot| {
+            (0..self.reading.words.len()).any(|at| known.slot.kind.takes_token(self.reading, at))
+        };
+        let blanks = self.recipe.slots.iter().filter(|known| !known.optional && !is_offered(known)).count();
+        wording.missing + unexplained + BLANK_COST * blanks as f32
+    }
+
+    /// The best alignment of `wording`. Modifiers go first, but each in turn gives way to the phrasing.
+    pub fn align(&self, wording: &Wording<'a>) -> Option<Alignment<'a>> {
+        let greedy = self.add_uses(Vec::new(), self.reading.all(), &[]);
+        let without = |skipped: usize| {
+            greedy.iter().enumerate().filter(|(at, _)| *at != skipped).map(|(_, found)| found.clone()).collect()
+        };
+        let starts = (0..=greedy.len()).map(without).chain((greedy.len() > 1).then(Vec::new));
+        starts.filter_map(|uses| self.complete(wording, uses)).min_by(|a, b| a.cost.total_cmp(&b.cost))
+    }
+
+    /// `chosen`, and the best modifiers that fit among the `free` tokens beside them.
+    fn add_uses(&self, mut chosen: Vec<Use<'a>>, mut free: Tokens, filled: &[(Arc<str>, Fill)]) -> Vec<Use<'a>> {
+        for found in &self.uses {
+            let shares_single_hole = |other: &Use| {
+                let mut holes = found.additions().keys().filter(|hole| self.recipe.hole(hole) == Some(true));
+                holes.any(|hole| other.additions().contains_key(hole))
+                    && !(std::ptr::eq(found.modifier, other.modifier)
+                        && found.fills.is_empty()
+                        && found.is_negated == other.is_negated)
+            };
+            let is_bound = |name: &Arc<str>| {
+                let others = chosen.iter().filter(|other| other.additions().is_empty()).flat_map(|other| &other.fills);
+                filled.iter().map(|(name, _)| name).chain(others.map(|(slot, _)| &slot.name)).any(|bound| bound == name)
+            };
+            let rebinds = found.additions().is_empty() && found.fills.iter().any(|(slot, _)| is_bound(&slot.name));
+            if found.taken & !free == 0
+                && found.gain(self.reading) > 0.0
+                && !rebinds
+                && !chosen.iter().any(shares_single_hole)
+            {
+                free &= !(found.taken | found.fills.iter().fold(0, |set, (_, fill)| set | fill.beside));
+                chosen.push(found.clone());
+            }
+        }
+        chosen
+    }
+
+    fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
+        let modified = uses.iter().fold(0, |set, found| set | found.taken);
+        let (mut free, mut cost, mut assumes) = (self.reading.all() & !modified, 0.0, false);
+        let mut said = Vec::new();
+        for element in &wording.elements {
+            let Element::Word(concept, class) = element else { continue };
+            said.push(*concept);
+            // A word may serve a modifier and the phrasing at once, unless it is one that must be certain.
+            let is_shared = || *class < Class::Destroying && self.find(*concept, modified).is_some();
+            match self.find(*concept, free) {
+                Some((at, whole))
+                    if whole || self.reading.words[at].token.parts.iter().all(|part| said.contains(part)) =>
+                {
+                    free &= !bit(at)
+                }
+                Some(_) => {}
+                None if self.is_implied(*concept) => cost += 0.02,
+                None if is_shared() => cost += if *class < Class::Plain { 0.05 } else { SHARED_WORD_COST },
+                None => (cost, assumes) = (cost + missing_cost(*class), assumes || *class >= Class::Scope),
+            }
+        }
+        let mut fills: Vec<(Arc<str>, Fill)> = Vec::new();
+        for (slot, fill) in uses.iter().filter(|found| found.additions().is_empty()).flat_map(|found| &found.fills) {
+            fills.push((Arc::clone(&slot.name), fill.clone()));
+        }
+        let (slot_cost, own) = self.fill_slots(wording, free, &fills);
+        free &= !own.iter().fold(0, |set, (_, fill)| set | fill.taken);
+        fills.extend(own);
+        let beside = fills.iter().fold(0, |set, (_, fill)| set | fill.beside);
+        let earlier = uses.len();
+        let absorbed = uses.iter().flat_map(|found| &found.fills).fold(beside, |set, (_, fill)| set | fill.beside);
+        let uses = self.add_uses(uses, free & !absorbed, &fills);
+        for found in uses[earlier..].iter().filter(|found| found.additions().is_empty()) {
+            fills.extend(found.fills.iter().map(|(slot, fill)| (Arc::clone(&slot.name), fill.clone())));
+        }
+        let is_supplied = |need: &str| {
+            fills.iter().any(|(name, _)| **name == *need)
+                || uses.iter().any(|found| found.additions().contains_key(need))
+        };
+        self.needs.iter().all(|needs| needs.split('|').any(is_supplied)).then_some(())?;
+        free &= !uses.iter().fold(beside, |set, found| set | found.taken | found.beside);
+        cost += slot_cost + uses.iter().map(|found| found.cost).sum::<f32>();
+        cost += positions(free & self.known)
+            .map(|at| self.reading.words[at].weight.min(KNOWN_WORD_COST) * 0.8)
+            .sum::<f32>();
+        let unexplained = free & !self.known;
+        Some(Alignment { fills, uses, unexplained, assumes, cost: cost + self.reading.weight(unexplained) })
+    }
+
+    /// The cheapest way to fill the command's slots that are not yet `filled`.
+    fn fill_slots(&self, wording: &Wording, free: Tokens, filled: &[(Arc<str>, Fill)]) -> (f32, Vec<(Arc<str>, Fill)>) {
+        let place = |known: &CommandSlot| {
+            wording.elements.iter().position(|it| matches!(it, Element::Slot(slot) if slot.name == known.slot.name))
+        };
+        let mut open: Vec<&CommandSlot> =
+            self.recipe.slots.iter().filter(|known| !filled.iter().any(|(name, _)| *name == known.slot.name)).collect();
+        open.sort_by_key(|known| place(known).unwrap_or(usize::MAX));
+        let offers: Vec<Offers> = open.iter().map(|known| self.offers(known, place(known), wording, free)).collect();
+        let mut best = (f32::MAX, Vec::new());
+        pick(&offers, &mut Vec::new(), 0, 0.0, &mut best);
+        let mut cost = 0.0;
+        let mut fills = Vec::new();
+        for ((known, offers), (choice, surcharge)) in open.iter().zip(&offers).zip(best.1) {
+            let fill = choice.map(|choice| &offers.fills[choice].0);
+            cost += fill.map_or(offers.cost_if_empty, |fill| fill.cost) + surcharge;
+            fills.extend(fill.map(|fill| (Arc::clone(&known.slot.name), fill.clone())));
+        }
+        (cost, fills)
+    }
+
+    fn offers(&self, known: &CommandSlot, place: Option<usize>, wording: &Wording, free: Tokens) -> Offers {
+        let element = |offset: isize| wording.elements.get(place?.checked_add_signed(offset)?).copied();
+        let concept = |offset| {
+            element(offset).and_then(|it| if let Element::Word(concept, _) = it { Some(*concept) } else { None })
+        };
+        let after_slot = matches!(element(-1), Some(Element::Slot(_)));
+        let cues = Cues { before: concept(-1), after: concept(1), after_slot, optional: known.optional };
+        let kind = &known.slot.kind;
+        let mut fills = Vec::new();
+        for at in positions(free) {
+            let Some(longest) = kind.fill(self.reading, at, free, cues) else { continue };
+            // A list or phrase may also stop short, and leave the rest to another slot.
+            let shorter = positions(longest.taken).skip(1).filter(|_| !kind.rules.rest).map(|stop| free & !bit(stop));
+            let shorter: Vec<Fill> = shorter.filter_map(|free| kind.fill(self.reading, at, free, cues)).collect();
+            for fill in shorter.into_iter().chain([longest]) {
+                let explained = (fill.taken | fill.beside) & free;
+                let gain = self.reading.weight(explained & !self.known)
+                    + KNOWN_WORD_COST * (explained & self.known).count_ones() as f32;
+                let net = fill.cost - gain;
+                fills.push((fill, net));
+            }
+        }
+        fills.sort_by(|a, b| a.1.total_cmp(&b.1));
+        fills.truncate(FILLS_PER_SLOT);
+        let cost_if_empty = if !known.optional {
+            BLANK_COST
+        } else if place.is_some() {
+            DEFAULT_COST
+        } else {
+            0.0
+        };
+        Offers { fills, cost_if_empty, ordered: place.is_some() }
+    }
+}
+
+/// The ways to fill one slot, each with its cost less the weight that it explains.
+struct Offers {
+    fills: Vec<(Fill, f32)>,
+    cost_if_empty: f32,
+    /// The phrasing says where it comes among the other slots.
+    ordered: bool,
+}
+
+/// For each slot so far, the offer taken and the surcharge for its order.
+type Picks = Vec<(Option<usize>, f32)>;
+
+fn pick(slots: &[Offers], picks: &mut Picks, taken: Tokens, cost: f32, best: &mut (f32, Picks)) {
+    let Some(offers) = slots.get(picks.len()) else {
+        if cost < best.0 {
+            *best = (cost, picks.clone());
+        }
+        return;
+    };
+    for (choice, (fill, net)) in offers.fills.iter().enumerate().filter(|(_, (fill, _))| fill.taken & taken == 0) {
+        let surcharge = if offers.ordered && fill.taken < taken { OUT_OF_ORDER_COST } else { 0.0 };
+        picks.push((Some(choice), surcharge));
+        pick(slots, picks, taken | fill.taken, cost + net + surcharge, best);
+        picks.pop();
+    }
+    picks.push((None, 0.0));
+    pick(slots, picks, taken, cost + offers.cost_if_empty, best);
+    picks.pop();
+}

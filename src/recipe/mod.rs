@@ -1,0 +1,73 @@
+//! Recipes: data that turns a request into a command in milliseconds. `docs/recipes.md` describes the format.
+
+mod align;
+mod compiled;
+mod fill;
+mod filter;
+mod format;
+mod lexicon;
+mod library;
+mod modifier;
+mod phrasing;
+mod reading;
+mod render;
+mod search;
+mod slot;
+mod steps;
+mod template;
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::Host;
+use crate::request::{Request, Token};
+pub use compiled::Recipe;
+pub use library::{Library, recipe_files};
+use steps::Steps;
+
+/// Reading a request with its typos mended must explain more than this to be preferred.
+const TYPO_COST: f32 = 0.15;
+
+/// What is asked back of a vague request. Each choice is a request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    pub choices: Vec<String>,
+}
+
+/// A recipe's answer, in POSIX shell syntax and not yet checked.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub id: String,
+    pub command: String,
+    pub question: Option<Question>,
+    pub blanks: Vec<String>,
+    /// What it leaves out or assumes.
+    pub doubts: Vec<String>,
+    /// The weight of all that it leaves out or assumes. One telling word weighs 1.
+    pub cost: f32,
+    /// The weight of what it accounts for.
+    pub explained: f32,
+    /// What a later step's "it" refers to.
+    subject: Option<Token>,
+}
+
+impl Draft {
+    pub fn is_sure(&self) -> bool {
+        self.doubts.is_empty() && self.blanks.is_empty()
+    }
+}
+
+impl Library {
+    /// The recipes' answers to `request`, best first.
+    pub fn drafts(&self, request: &Request, host: &Host) -> Vec<Draft> {
+        let mut drafts = Steps { library: self, request, host }.drafts();
+        if !drafts.first().is_some_and(|best| best.is_sure() && best.cost < TYPO_COST)
+            && let Some(mended) = request.mended(host, |word| self.lexicon.mend(word))
+        {
+            let more = Steps { library: self, request: &mended, host }.drafts();
+            drafts.extend(more.into_iter().map(|draft| Draft { cost: draft.cost + TYPO_COST, ..draft }));
+            drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        }
+        drafts
+    }
+}

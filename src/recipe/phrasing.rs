@@ -1,0 +1,100 @@
+//! One way to say a recipe or modifier: words, `{slots}`, `(a|b)` choices and `[optional]` parts.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::slot::{Scope, Slot};
+use crate::request::{Class, Concept, VOCABULARY};
+
+const MAX_NESTING: usize = 8;
+/// The most sequences that one modifier's phrasing may stand for.
+const MAX_EXPANSIONS: usize = 2000;
+
+#[derive(Clone, Debug)]
+pub enum Element {
+    Word(Concept, Class),
+    Slot(Slot),
+    /// An optional part has an empty alternative.
+    Choice(Vec<Phrasing>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Phrasing(pub Vec<Element>);
+
+impl Phrasing {
+    pub fn parse(text: &str, scope: &Scope) -> Result<Self> {
+        let mut rest = text;
+        let phrasing = sequence(&mut rest, scope, 0).with_context(|| format!("in {text:?}"))?;
+        ensure!(rest.is_empty(), "unmatched {:?} in {text:?}", &rest[..1]);
+        Ok(phrasing)
+    }
+
+    /// Calls `visit` on every word and slot, in every alternative.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Element)) {
+        for element in &self.0 {
+            match element {
+                Element::Choice(alternatives) => alternatives.iter().for_each(|alternative| alternative.walk(visit)),
+                _ => visit(element),
+            }
+        }
+    }
+
+    /// Every sequence of words and slots that the phrasing stands for.
+    pub fn expand(&self) -> Result<Vec<Vec<Element>>> {
+        self.0.iter().try_fold(vec![Vec::new()], |heads, element| {
+            let tails: Vec<Vec<Element>> = match element {
+                Element::Choice(choices) => choices.iter().map(Self::expand).collect::<Result<Vec<_>>>()?.concat(),
+                _ => vec![vec![element.clone()]],
+            };
+            ensure!(heads.len() * tails.len() <= MAX_EXPANSIONS, "a phrasing has over {MAX_EXPANSIONS} forms");
+            Ok(heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect())
+        })
+    }
+}
+
+impl PartialEq for Element {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Word(a, _), Self::Word(b, _)) => a == b,
+            (Self::Slot(a), Self::Slot(b)) => a.name == b.name,
+            _ => false,
+        }
+    }
+}
+
+fn sequence(rest: &mut &str, scope: &Scope, depth: usize) -> Result<Phrasing> {
+    ensure!(depth <= MAX_NESTING, "brackets are nested over {MAX_NESTING} deep");
+    let mut elements = Vec::new();
+    loop {
+        let (words, after) = rest.split_at(rest.find(['{', '(', '[', '|', ')', ']']).unwrap_or(rest.len()));
+        elements.extend(VOCABULARY.concepts(words).into_iter().map(|concept| Element::Word(concept, concept.class())));
+        *rest = after;
+        match after.chars().next() {
+            Some('{') => {
+                let (name, after) = after[1..].split_once('}').context("a slot is not closed")?;
+                elements.push(Element::Slot(scope.slot(name).with_context(|| format!("{{{name}}} is no known slot"))?));
+                *rest = after;
+            }
+            Some(opening @ ('(' | '[')) => elements.push(choice(rest, opening, scope, depth)?),
+            _ => return Ok(Phrasing(elements)),
+        }
+    }
+}
+
+fn choice(rest: &mut &str, opening: char, scope: &Scope, depth: usize) -> Result<Element> {
+    let mut alternatives: Vec<Phrasing> = if opening == '[' { vec![Phrasing::default()] } else { Vec::new() };
+    loop {
+        *rest = &rest[1..];
+        let alternative = sequence(rest, scope, depth + 1)?;
+        // Synonyms make alternatives equal.
+        if !alternatives.iter().any(|earlier| earlier.0 == alternative.0) {
+            alternatives.push(alternative);
+        }
+        match (opening, rest.chars().next()) {
+            (_, Some('|')) => {}
+            ('(', Some(')')) | ('[', Some(']')) => break,
+            _ => bail!("{opening:?} is not closed"),
+        }
+    }
+    *rest = &rest[1..];
+    Ok(Element::Choice(alternatives))
+}

@@ -1,0 +1,175 @@
+//! The best recipes for one step of a request.
+
+use std::collections::HashMap;
+
+use super::align::{Aligner, Alignment};
+use super::compiled::{Compiled, Recipe};
+use super::modifier::{Modifier, Use};
+use super::reading::{Reading, Tokens, positions};
+use super::render::render;
+use super::{Draft, Library, Question};
+use crate::host::Host;
+use crate::request::{Concept, Request, Shape, Token};
+
+/// How many phrasings, of those that look best at a glance, are aligned in full.
+const PHRASINGS_ALIGNED: usize = 40;
+const RECIPES_RENDERED: usize = 6;
+/// A draft that costs this much more than the best is not worth showing.
+const MARGIN: f32 = 1.5;
+const USERS_BONUS: f32 = 0.3;
+const NOT_INSTALLED_COST: f32 = 0.1;
+const UNWANTED_PROGRAM_COST: f32 = 1.0;
+/// A recipe's second variant ranks just after its first.
+const VARIANT_COST: f32 = 0.25;
+
+/// In the singular, these ask for one result: "the largest file".
+const COUNTED_NOUNS: &[&str] = &[
+    "file",
+    "folder",
+    "subfolder",
+    "one",
+    "process",
+    "program",
+    "commit",
+    "branch",
+    "tag",
+    "line",
+    "word",
+    "entry",
+    "ip",
+    "user",
+    "author",
+    "value",
+    "package",
+    "container",
+    "image",
+    "item",
+];
+
+impl Library {
+    pub(super) fn search(&self, reading: &Reading, request: &Request, host: &Host) -> Vec<Draft> {
+        let mut near = self.lexicon.shortlist(reading.words.iter().map(|word| (&word.token, word.implies.as_slice())));
+        near.extend(&self.general);
+        near.sort_unstable();
+        near.dedup();
+        let tokens = reading.words.iter().map(|word| &word.token);
+        let present: Vec<Concept> =
+            tokens.flat_map(|token| token.concept.iter().chain(&token.parts)).copied().collect();
+        let mut family_uses: HashMap<*const Modifier, Vec<Use>> = HashMap::new();
+        let mut aligners: Vec<(&Recipe, &Compiled, Aligner)> = Vec::new();
+        for recipe in near.into_iter().map(|at| &self.recipes[at]) {
+            let Ok(compiled) = self.compile(recipe) else { continue };
+            let mut uses = Vec::new();
+            for (family, offset) in compiled.modifiers.iter().zip((0..).step_by(1000)).filter(|(it, _)| !it.is_empty())
+            {
+                let found = family_uses.entry(family.as_ptr()).or_insert_with(|| {
+                    let mut found = Vec::new();
+                    family
+                        .iter()
+                        .enumerate()
+                        .for_each(|(order, modifier)| modifier.find(reading, &present, order, &mut found));
+                    found
+                });
+                uses.extend(found.iter().map(|found| Use { order: offset + found.order, ..found.clone() }));
+            }
+            aligners.push((recipe, compiled, Aligner::new(reading, compiled, &recipe.source.needs, uses)));
+        }
+
+        let mut wordings = Vec::new();
+        for (at, (_, compiled, aligner)) in aligners.iter().enumerate() {
+            let own = compiled.phrasings.iter().map(|phrasing| aligner.word(phrasing));
+            let mut own: Vec<_> = own.map(|wording| (aligner.estimate(&wording), at, wording)).collect();
+            own.sort_by(|a, b| a.0.total_cmp(&b.0));
+            wordings.extend(own.into_iter().take(4));
+        }
+        wordings.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut alignments: Vec<(usize, Alignment)> = Vec::new();
+        for (estimate, at, wording) in wordings.iter().take(PHRASINGS_ALIGNED) {
+            if alignments.iter().any(|(_, best)| best.cost + MARGIN < *estimate) {
+                break;
+            }
+            let Some(mut alignment) = aligners[*at].2.align(wording) else { continue };
+            alignment.cost -= if aligners[*at].0.topic.is_users { USERS_BONUS } else { 0.0 };
+            match alignments.iter_mut().find(|(recipe, _)| recipe == at) {
+                Some((_, best)) if alignment.cost < best.cost => *best = alignment,
+                Some(_) => {}
+                None => alignments.push((*at, alignment)),
+            }
+        }
+        alignments.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost).then(a.0.cmp(&b.0)));
+        let limit = alignments.first().map_or(0.0, |(_, best)| best.cost + MARGIN);
+        let kept = alignments.iter().take_while(|(_, alignment)| alignment.cost <= limit).take(RECIPES_RENDERED);
+        let mut drafts: Vec<Draft> = kept
+            .flat_map(|(at, alignment)| drafts(aligners[*at].0, aligners[*at].1, alignment, reading, request, host))
+            .collect();
+        drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        drafts
+    }
+}
+
+fn drafts(
+    recipe: &Recipe,
+    compiled: &Compiled,
+    alignment: &Alignment,
+    reading: &Reading,
+    request: &Request,
+    host: &Host,
+) -> Vec<Draft> {
+    let modifiers = alignment.uses.iter().flat_map(|found| &found.fills).map(|(slot, fill)| (&slot.name, fill));
+    let fills: Vec<_> = alignment.fills.iter().map(|(name, fill)| (name, fill)).chain(modifiers).collect();
+    let values: Tokens = fills
+        .iter()
+        .filter(|(_, fill)| fill.items[0].value.shape() != Shape::Kind)
+        .fold(0, |set, (_, fill)| set | fill.taken);
+    let left_out: Vec<&str> = positions(alignment.unexplained)
+        .map(|at| &reading.words[at])
+        .filter(|word| !word.is_slight())
+        .map(|word| word.token.text.as_str())
+        .collect();
+    let mut doubts: Vec<String> = fills
+        .iter()
+        .filter(|(_, fill)| fill.is_guess())
+        .map(|(name, fill)| {
+            format!("took \"{}\" as the {}", fill.items[0].text, name.trim_end_matches(char::is_numeric))
+        })
+        .collect();
+    doubts.dedup();
+    if !left_out.is_empty() {
+        doubts.insert(0, format!("left out \"{}\"", left_out.join("\", \"")));
+    } else if alignment.assumes {
+        doubts.push("a guess: the request does not say all that this does".to_owned());
+    }
+    let is_plural = |token: &Token| {
+        token.concept.is_some() && token.text.len() > 3 && token.text.ends_with('s') && !token.text.ends_with("ss")
+    };
+    let mut words = positions(reading.all() & !values).map(|at| &reading.words[at].token);
+    let singular =
+        words.find(|token| is_plural(token) || token.is_any(COUNTED_NOUNS)).is_some_and(|noun| !is_plural(noun));
+    let is_subject = |at: &usize| {
+        !reading.words[*at].token.has(Shape::Number)
+            && !reading.words[*at].token.has(Shape::Span)
+            && !reading.words[*at].token.has(Shape::Size)
+    };
+    let draft = Draft {
+        id: recipe.source.id.clone(),
+        doubts,
+        cost: alignment.cost,
+        explained: reading.weight(reading.all() & !alignment.unexplained),
+        subject: positions(values).filter(is_subject).last().map(|at| reading.words[at].token.clone()),
+        question: recipe.source.question.clone().map(|text| Question { text, choices: recipe.source.choices.clone() }),
+        ..Draft::default()
+    };
+    if draft.question.is_some() {
+        return vec![draft];
+    }
+    let variants = render(compiled, alignment, request, host, singular).into_iter().zip(0_u8..);
+    let worth_showing =
+        variants.filter(|(rendered, rank)| *rank == 0 || !rendered.missing && !rendered.unwanted).take(2);
+    let complete = |(rendered, rank): (super::render::Rendered, u8)| {
+        let surcharge = f32::from(rank.min(1)) * VARIANT_COST
+            + f32::from(rendered.missing) * NOT_INSTALLED_COST
+            + f32::from(rendered.unwanted) * UNWANTED_PROGRAM_COST;
+        Draft { command: rendered.command, blanks: rendered.blanks, cost: draft.cost + surcharge, ..draft.clone() }
+    };
+    worth_showing.map(complete).collect()
+}

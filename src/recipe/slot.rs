@@ -1,0 +1,108 @@
+//! The types of slot, by `index/slots.toml` and each recipe file's own.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Context, Result, ensure};
+use regex::{Regex, RegexBuilder};
+
+use super::format;
+use crate::request::{Concept, Shape, VOCABULARY};
+use crate::text::built_in;
+
+const MAX_LIKE_CHAIN: usize = 8;
+
+type Definitions = BTreeMap<String, format::SlotType>;
+
+static SHARED_DEFINITIONS: LazyLock<Definitions> = LazyLock::new(|| built_in(include_str!("../../index/slots.toml")));
+static SHARED: LazyLock<Scope> = LazyLock::new(|| Scope::new(&SHARED_DEFINITIONS).expect("built-in slots are tested"));
+
+#[derive(Debug)]
+pub struct SlotType {
+    /// The definition, with what it inherits filled in.
+    pub rules: format::SlotType,
+    pub takes: Vec<Shape>,
+    /// Words that say what the value beside them is: "folder" in "the src folder".
+    pub nouns: Vec<Concept>,
+    /// Words that come before the value where no phrasing says otherwise.
+    pub cues: Vec<Concept>,
+    pub pattern: Option<Regex>,
+    pub choices: Vec<(Vec<Concept>, String)>,
+}
+
+/// A place for a value: `file2` is a second slot of the type `file`.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: Arc<str>,
+    pub kind: Arc<SlotType>,
+}
+
+/// The slot types that one file defines, over the shared ones.
+#[derive(Debug, Default)]
+pub struct Scope(HashMap<String, Arc<SlotType>>);
+
+impl Scope {
+    pub fn new(definitions: &Definitions) -> Result<Self> {
+        let compile = |(name, definition): (&String, _)| {
+            let kind =
+                SlotType::new(inherit(name, definition, definitions, 0)?).with_context(|| format!("slot {name}"))?;
+            Ok((name.clone(), Arc::new(kind)))
+        };
+        Ok(Self(definitions.iter().map(compile).collect::<Result<_>>()?))
+    }
+
+    pub fn slot(&self, name: &str) -> Option<Slot> {
+        let type_name = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let kind = self.0.get(type_name).or_else(|| SHARED.0.get(type_name))?;
+        Some(Slot { name: name.into(), kind: Arc::clone(kind) })
+    }
+}
+
+fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize) -> Result<format::SlotType> {
+    let Some(like) = &own.like else { return Ok(own.clone()) };
+    ensure!(depth < MAX_LIKE_CHAIN, "slot {name} is like itself");
+    let base = local.get(like).filter(|_| like != name).or_else(|| SHARED_DEFINITIONS.get(like));
+    let base = inherit(
+        like,
+        base.with_context(|| format!("slot {name} is like {like}, which is unknown"))?,
+        local,
+        depth + 1,
+    )?;
+    let own = own.clone();
+    Ok(format::SlotType {
+        like: None,
+        takes: own.takes.or(base.takes),
+        nouns: own.nouns.or(base.nouns),
+        cues: own.cues.or(base.cues),
+        pattern: own.pattern.or(base.pattern),
+        choices: base.choices.into_iter().chain(own.choices).collect(),
+        path: own.path || base.path,
+        new: own.new || base.new,
+        list: own.list || base.list,
+        loose: own.loose || base.loose,
+        phrase: own.phrase || base.phrase,
+        rest: own.rest || base.rest,
+        verbatim: own.verbatim || base.verbatim,
+    })
+}
+
+impl SlotType {
+    fn new(rules: format::SlotType) -> Result<Self> {
+        let concepts =
+            |words: &Option<String>| words.iter().flat_map(|words| words.split_whitespace()).map(Concept::of).collect();
+        let pattern = rules.pattern.as_ref().map(|source| RegexBuilder::new(source).case_insensitive(true).build());
+        let choices = rules.choices.iter().flat_map(|(phrases, value)| {
+            phrases.split(',').map(move |phrase| (VOCABULARY.concepts(phrase), value.clone()))
+        });
+        let mut choices: Vec<_> = choices.filter(|(concepts, _)| !concepts.is_empty()).collect();
+        choices.sort_by_key(|(concepts, _)| std::cmp::Reverse(concepts.len()));
+        Ok(Self {
+            takes: rules.takes.clone().unwrap_or_default(),
+            nouns: concepts(&rules.nouns),
+            cues: concepts(&rules.cues),
+            pattern: pattern.transpose()?,
+            choices,
+            rules,
+        })
+    }
+}

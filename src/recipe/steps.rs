@@ -1,0 +1,82 @@
+//! Requests of several steps: split, answered apart, and joined with "it" carried over.
+
+use super::reading::{Reading, Word};
+use super::{Draft, Library};
+use crate::host::Host;
+use crate::request::{Request, Shape, Token, Value};
+
+const MAX_STEPS: usize = 4;
+/// The most places at which one request is tried split.
+const MAX_SPLITS: usize = 6;
+/// Splitting must explain more than this to be worth it.
+const STEP_COST: f32 = 0.3;
+/// A step that costs more is taken as a sign of a wrong split.
+const MAX_STEP_COST: f32 = 1.6;
+
+pub(super) struct Steps<'a> {
+    pub library: &'a Library,
+    pub request: &'a Request,
+    pub host: &'a Host,
+}
+
+impl Steps<'_> {
+    /// Drafts for the request as one step or as several, best first.
+    pub fn drafts(&self) -> Vec<Draft> {
+        self.from(0, None, MAX_STEPS)
+    }
+
+    fn from(&self, start: usize, subject: Option<&Token>, steps: usize) -> Vec<Draft> {
+        let tokens = &self.request.tokens;
+        let mut drafts = self.step(&tokens[start..], subject);
+        let is_settled =
+            |drafts: &[Draft]| drafts.first().is_some_and(|best| best.is_sure() && best.cost < 2.0 * STEP_COST);
+        let splits = (start + 1..tokens.len().saturating_sub(1)).filter(|at| tokens[*at].is_any(&["and", "then"]));
+        for split in splits.take(if steps > 1 { MAX_SPLITS } else { 0 }) {
+            if is_settled(&drafts) && !tokens[split].is("then") {
+                continue;
+            }
+            let is_step = |draft: &Draft| {
+                draft.question.is_none() && draft.cost < MAX_STEP_COST && draft.explained > 0.8 + draft.cost
+            };
+            let Some(first) = self.step(&tokens[start..split], subject).into_iter().next().filter(is_step) else {
+                continue;
+            };
+            let rest = self.from(split + 1, first.subject.as_ref().or(subject), steps - 1);
+            let ease = if tokens[split].is("then") { STEP_COST } else { 0.0 };
+            drafts.extend(rest.into_iter().next().filter(is_step).map(|rest| join(first, rest, STEP_COST - ease)));
+            drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        }
+        drafts
+    }
+
+    fn step(&self, tokens: &[Token], subject: Option<&Token>) -> Vec<Draft> {
+        let shouting = !self.request.text.contains(char::is_lowercase);
+        let word = |token: &Token| Word::new(token, &self.library.lexicon, self.host, shouting);
+        let mut words: Vec<Word> = tokens.iter().map(word).collect();
+        if let Some(subject) = subject {
+            // An earlier step may have made it, so a bare name can be a path now.
+            let mut token = Token { firm: true, span: 0..0, concept: None, ..subject.clone() };
+            token.values.extend((token.has(Shape::Word) && !token.exists).then_some(Value::Text(Shape::Path)));
+            match words.iter().position(|word| word.token.is("it")) {
+                Some(pronoun) => words[pronoun] = Word { weight: 0.45, ..word(&token) },
+                None => words.push(Word { weight: 0.0, ..word(&token) }),
+            }
+        }
+        self.library.search(&Reading { text: &self.request.text, words }, self.request, self.host)
+    }
+}
+
+fn join(first: Draft, rest: Draft, cost: f32) -> Draft {
+    let joint = if first.command.ends_with('&') { " " } else { " && " };
+    let new_blanks = rest.blanks.iter().filter(|blank| !first.blanks.contains(blank)).cloned();
+    Draft {
+        id: format!("{} + {}", first.id, rest.id),
+        command: format!("{}{joint}{}", first.command, rest.command),
+        blanks: first.blanks.iter().cloned().chain(new_blanks).collect(),
+        doubts: [first.doubts, rest.doubts].concat(),
+        cost: first.cost + rest.cost + cost,
+        explained: first.explained + rest.explained,
+        subject: rest.subject,
+        question: None,
+    }
+}

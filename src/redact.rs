@@ -1,0 +1,79 @@
+//! Masking secrets in text that leaves the machine.
+
+use crate::text::pattern;
+
+/// A text with each secret replaced by a name, and the way back.
+pub struct Masked {
+    pub text: String,
+    secrets: Vec<String>,
+}
+
+fn mask_name(position: usize) -> String {
+    format!("SECRET_{}_", position + 1)
+}
+
+impl Masked {
+    pub fn new(text: &str) -> Self {
+        // In each form, the one group that takes part is the secret.
+        let forms = pattern!(concat!(
+            r"\b((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,})",
+            r"|\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
+            r"|\b(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
+            r"|://[^\s/:@]*:([^\s/@]+)@",
+            r"|(?:-u|--user)[ =][^\s:]+:(\S+)",
+            r#"|(?i:password|passwd|passphrase|secret|token|api[ _-]?key|access[ _-]?key|bearer)\w*"#,
+            r#"(?:\s*[=:]\s*|\s+(?:(?:is|to|of)\s+)?)(?:"([^"]+)"|'([^']+)'|([^\s'"&]+))"#,
+        ));
+        let mut secrets: Vec<String> = Vec::new();
+        for found in forms.captures_iter(text) {
+            let Some(secret) = found.iter().skip(1).flatten().next() else { continue };
+            let is_set_off = text[..secret.start()].ends_with(['=', ':', '"', '\'']);
+            if is_set_off || !is_ordinary_word(secret.as_str()) {
+                secrets.push(secret.as_str().to_owned());
+            }
+        }
+        let mask = |text: String, (position, secret): (usize, &String)| text.replace(secret, &mask_name(position));
+        Self { text: secrets.iter().enumerate().fold(text.to_owned(), mask), secrets }
+    }
+
+    /// `command` with each secret put back by `escape`, which is given the text before the secret's place.
+    pub fn restore(&self, command: &str, escape: impl Fn(&str, &str) -> String) -> String {
+        self.secrets.iter().enumerate().fold(command.to_owned(), |command, (position, secret)| {
+            let mut parts = command.split(&mask_name(position)).map(str::to_owned).collect::<Vec<_>>().into_iter();
+            let first = parts.next().unwrap_or_default();
+            parts.fold(first, |before, after| format!("{before}{}{after}", escape(&before, secret)))
+        })
+    }
+}
+
+/// Whether the word after "password" or "token" carries the sentence on.
+fn is_ordinary_word(word: &str) -> bool {
+    pattern!(r"(?i)^(?:for|of|in|from|with|and|or|to|on|at|as|the|an?|that|using|files?|protect\w*|hash\w*|\d{1,3})$")
+        .is_match(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked_and_restored() {
+        for (text, secret) in [
+            ("clone https://ann:s3cret@example.test/r.git", "s3cret"),
+            ("log in with password hunter2", "hunter2"),
+            ("set API_KEY=abc and run", "abc"),
+            ("use ghp_0123456789abcdefghij to push", "ghp_0123456789abcdefghij"),
+            ("zip it with the passphrase 'open sesame'", "open sesame"),
+        ] {
+            let masked = Masked::new(text);
+            assert!(!masked.text.contains(secret), "{}", masked.text);
+            assert_eq!(masked.restore(&masked.text, |_, secret| secret.to_owned()), text);
+        }
+    }
+
+    #[test]
+    fn talk_of_passwords_is_no_secret() {
+        let text = "change the password for ann, and count tokens in a.txt";
+        assert_eq!(Masked::new(text).text, text);
+    }
+}

@@ -1,0 +1,358 @@
+//! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
+
+pub mod programs;
+mod split;
+pub mod table;
+pub mod value;
+pub mod vocabulary;
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+use crate::host::Host;
+use split::Piece;
+use table::Table;
+pub use value::{Shape, Value};
+pub use vocabulary::{Class, Concept, VOCABULARY};
+use vocabulary::{MAX_PHRASE_WORDS, Phrase, is_article};
+
+pub const MAX_BYTES: usize = 4096;
+/// A set of tokens fits in a `u128`, with one to spare for a value carried over from an earlier step.
+pub const MAX_TOKENS: usize = 127;
+/// The most words in a file name that was typed without quotes.
+const MAX_NAME_WORDS: usize = 5;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub text: String,
+    /// Without politeness, and without the phrases that rule programs out.
+    pub tokens: Vec<Token>,
+    pub ruled_out: Vec<String>,
+    pub asked_for: Vec<String>,
+    /// It asks to see something, and for no change.
+    pub only_looks: bool,
+}
+
+/// A word, a phrase with one meaning, or a value. "logs" is a word, a kind of file, and perhaps a folder here.
+#[derive(Debug, Clone, Default)]
+pub struct Token {
+    /// As typed, without quotes.
+    pub text: String,
+    pub span: Range<usize>,
+    pub concept: Option<Concept>,
+    /// The meanings of a phrase's or a hyphenated word's own words.
+    pub parts: Vec<Concept>,
+    pub values: Vec<Value>,
+    /// It is certainly a value, so a right answer must use it.
+    pub firm: bool,
+    /// It names something in the file system.
+    pub exists: bool,
+}
+
+impl Token {
+    pub fn is(&self, word: &str) -> bool {
+        self.concept == Some(Concept::of(word))
+    }
+
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
+    }
+
+    pub fn class(&self) -> Option<Class> {
+        self.concept.map(Concept::class)
+    }
+
+    pub fn value(&self, shape: Shape) -> Option<&Value> {
+        self.values.iter().find(|value| value.shape() == shape)
+    }
+
+    pub fn has(&self, shape: Shape) -> bool {
+        self.value(shape).is_some()
+    }
+
+    /// The text of `value`, which is one of this token's.
+    pub fn spelling<'a>(&'a self, value: &'a Value) -> &'a str {
+        if let Value::Spelled(_, text) = value { text } else { &self.text }
+    }
+}
+
+impl Request {
+    pub fn read(text: &str, host: &Host) -> Result<Self> {
+        ensure!(text.len() <= MAX_BYTES, "the request is over {} KB", MAX_BYTES / 1024);
+        Self::from_pieces(text, split::pieces(text), host)
+    }
+
+    /// The request read again with the words that `mend` corrects, if there are any. Values keep their spelling.
+    pub fn mended<'a>(&self, host: &Host, mend: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
+        let mut pieces = split::pieces(&self.text);
+        let is_name = |piece: &Piece| self.tokens.iter().any(|it| it.exists && it.span.contains(&piece.span.start));
+        let mut changed = false;
+        for piece in pieces.iter_mut().filter(|piece| !is_name(piece) && !VOCABULARY.is_likely_name(&piece.lower)) {
+            if let Some(word) = mend(&piece.lower).filter(|_| !programs::is_program(&piece.lower, host)) {
+                (piece.lower, changed) = (word.to_owned(), true);
+            }
+        }
+        changed.then(|| Self::from_pieces(&self.text, pieces, host).ok())?
+    }
+
+    fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
+        let ruled_out = programs::take_ruled_out(&mut pieces, host);
+        let asked_for = programs::asked_for(&pieces, host);
+        let mut tokens = Reader { text, host, pieces: &pieces, tokens: Vec::new() }.read();
+        ensure!(tokens.len() <= MAX_TOKENS, "the request is over {MAX_TOKENS} words");
+        mark_columns(&mut tokens, host);
+        let opening = pieces
+            .iter()
+            .map(|piece| &piece.lower)
+            .find(|word| VOCABULARY.is_looking(word) || !VOCABULARY.is_filler(word));
+        let is_how_to =
+            pieces.windows(2).any(|pair| pair[0].lower == "how" && matches!(&*pair[1].lower, "do" | "to" | "can"));
+        let looks = if is_how_to {
+            tokens.first().is_some_and(|first| VOCABULARY.is_looking(&first.text))
+        } else {
+            opening.is_some_and(|word| VOCABULARY.is_looking(word))
+        };
+        let only_looks = looks && !orders_change(&tokens);
+        Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, only_looks })
+    }
+}
+
+/// Whether a word of change stands where a verb would, and is not negated: "find X and delete it".
+fn orders_change(tokens: &[Token]) -> bool {
+    tokens.windows(2).any(|pair| {
+        let changes = pair[1].concept.is_some_and(Concept::asks_for_change) && !pair[1].firm;
+        changes
+            && pair[0].class() != Some(Class::Negation)
+            && !pair[1].text.ends_with("ed")
+            && (pair[0].is_any(&["and", "then", "to", "it"]) || pair[1].text.ends_with("ing") && !pair[1].is("running"))
+    })
+}
+
+fn mark_columns(tokens: &mut [Token], host: &Host) {
+    let Some(file) = tokens.iter().find(|token| token.exists && token.has(Shape::File)) else { return };
+    let table = Table::of(&host.resolve(&file.text));
+    for token in tokens {
+        token.values.extend(table.column(&token.text).map(|column| Value::Spelled(Shape::Column, column.to_string())));
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    host: &'a Host,
+    pieces: &'a [Piece],
+    tokens: Vec<Token>,
+}
+
+impl Reader<'_> {
+    fn read(mut self) -> Vec<Token> {
+        let mut at = 0;
+        while at < self.pieces.len() && self.tokens.len() <= MAX_TOKENS {
+            let (token, length) = self
+                .spaced_name(at)
+                .or_else(|| self.measure(at))
+                .or_else(|| self.value(at))
+                .unwrap_or_else(|| self.words(at));
+            if let Some(mut token) = token {
+                token.span = self.pieces[at].span.start..self.pieces[at + length - 1].span.end;
+                if token.text.is_empty() && !self.pieces[at].quoted {
+                    token.text = self.text[token.span.clone()].to_owned();
+                }
+                self.push(token, at);
+            }
+            at += length;
+        }
+        while self.tokens.last().is_some_and(|last| last.is_any(&["and", "then", "but"])) {
+            self.tokens.pop();
+        }
+        let separators = self.tokens.iter().take_while(|token| token.is_any(&["and", "then", "but"])).count();
+        self.tokens.split_off(separators)
+    }
+
+    fn word(&self, at: usize) -> &str {
+        self.pieces.get(at).map_or("", |piece| &piece.lower)
+    }
+
+    /// Adds `token`, and settles the words before it that depend on what follows them.
+    fn push(&mut self, token: Token, at: usize) {
+        let is_amount = token.firm && [Shape::Size, Shape::Span, Shape::Number].iter().any(|shape| token.has(*shape));
+        if token.has(Shape::Span) && at > 0 && self.word(at - 1) == "this" {
+            let span = self.pieces[at - 1].span.clone();
+            self.tokens.push(Token {
+                text: "this".into(),
+                span,
+                concept: Some(Concept::of("last")),
+                ..Token::default()
+            });
+        }
+        if let Some(last) = self.tokens.last_mut() {
+            match last.text.to_lowercase().as_str() {
+                "under" if is_amount => last.concept = Some(Concept::of("below")),
+                "within" if token.has(Shape::Span) => last.concept = Some(Concept::of("last")),
+                "over" if !is_amount => last.parts = vec![Concept::of("in")],
+                "," | "and" if token.is_any(&["and", "then", "or", "but"]) => drop(self.tokens.pop()),
+                _ => {}
+            }
+        }
+        self.tokens.push(token);
+    }
+
+    fn on_disk(&self, name: &str) -> Option<Value> {
+        let metadata = self.host.resolve(name).metadata().ok().filter(|_| !name.is_empty())?;
+        Some(Value::Text(if metadata.is_dir() { Shape::Folder } else { Shape::File }))
+    }
+
+    /// Several words that together name a file.
+    fn spaced_name(&self, at: usize) -> Option<(Option<Token>, usize)> {
+        let unquoted = self.pieces[at..].iter().take(MAX_NAME_WORDS).take_while(|piece| !piece.quoted).count();
+        (2..=unquoted).rev().find_map(|length| {
+            let name = self.text.get(self.pieces[at].span.start..self.pieces[at + length - 1].span.end)?;
+            let values = vec![self.on_disk(name).filter(|_| name.contains(' '))?];
+            Some((Some(Token { values, firm: true, exists: true, ..Token::default() }), length))
+        })
+    }
+
+    fn measure(&self, at: usize) -> Option<(Option<Token>, usize)> {
+        let previous = at.checked_sub(1).map_or("", |before| self.word(before));
+        let (value, length) = value::measure(&self.pieces[at..], previous)?;
+        Some((Some(Token { values: vec![value], firm: true, ..Token::default() }), length))
+    }
+
+    /// One piece that is not an ordinary word.
+    fn value(&self, at: usize) -> Option<(Option<Token>, usize)> {
+        let piece = &self.pieces[at];
+        let on_disk = self.on_disk(&piece.text);
+        let mut token = Token { text: piece.text.clone(), firm: true, exists: on_disk.is_some(), ..Token::default() };
+        let digits = piece.text.starts_with(|c: char| c.is_ascii_digit());
+        if let Some(number) = value::number(&piece.text).filter(|_| digits) {
+            let plain = piece.text.chars().all(|c| c.is_ascii_digit());
+            token
+                .values
+                .push(Value::Spelled(Shape::Number, if plain { piece.text.clone() } else { number.to_string() }));
+        } else if let Some(kind) = self.dotted_kind(at).filter(|_| !token.exists) {
+            token.concept = Some(Concept::of(&piece.text[1..].to_lowercase()));
+            token.values.extend([kind, Value::Text(Shape::Name)]);
+        } else if let Some(spelled) =
+            value::by_spelling(&piece.text).filter(|it| !piece.quoted || it.shape() != Shape::Name)
+        {
+            let is_english = !piece.quoted && !token.exists && is_slashed_english(&piece.lower);
+            if is_english {
+                return None;
+            }
+            // "mp3" and "sha256" are words too.
+            if spelled == Value::Text(Shape::Name) && !piece.quoted && piece.text.starts_with(char::is_alphanumeric) {
+                token.concept = Some(Concept::of(&piece.lower));
+                token.values.extend(value::kind(&piece.lower));
+                token.firm = !piece.text.chars().all(|c| c.is_alphanumeric() || "+#-".contains(c));
+            }
+            token.firm &= piece.quoted || piece.text.contains(|c: char| c.is_alphanumeric() || "/.~*".contains(c));
+            token.values.extend(
+                on_disk
+                    .clone()
+                    .into_iter()
+                    .chain(Some(spelled).filter(|it| on_disk.is_none() || it.shape() == Shape::Name)),
+            );
+        } else if piece.quoted {
+            token.values.extend(on_disk);
+        } else {
+            return None;
+        }
+        token.values.extend(piece.quoted.then_some(Value::Text(Shape::Quoted)));
+        let is_dash = matches!(&*piece.lower, "-" | "--" | "—" | "–");
+        Some(((!is_dash).then_some(token), 1))
+    }
+
+    /// `.log`, and any `.ext` before "files" or "extension".
+    fn dotted_kind(&self, at: usize) -> Option<Value> {
+        let text = &self.pieces[at].text;
+        let extension = text
+            .strip_prefix('.')
+            .filter(|rest| rest.starts_with(char::is_alphanumeric) && !rest.contains(['/', '_']))?;
+        let announced =
+            matches!(self.word(at + 1), "files" | "extension" | "suffix") || at > 0 && self.word(at - 1) == "extension";
+        value::kind(text)
+            .or_else(|| (announced && extension.len() <= 5).then(|| Value::Kind(vec![extension.to_owned()])))
+    }
+
+    /// An ordinary word, or a phrase of several.
+    fn words(&self, at: usize) -> (Option<Token>, usize) {
+        let piece = &self.pieces[at];
+        let is_named = at > 0 && matches!(self.word(at - 1), "called" | "named" | "word" | "string");
+        if is_article(&piece.lower) && !is_named {
+            return (None, 1);
+        }
+        let following = self.pieces[at..].iter().zip(1..).take_while(|(piece, _)| !piece.quoted);
+        let kept = following.filter(|(piece, length)| *length == 1 || !is_article(&piece.lower)).take(MAX_PHRASE_WORDS);
+        let (mut words, lengths): (Vec<&str>, Vec<usize>) =
+            kept.map(|(piece, length)| (piece.lower.as_str(), length)).unzip();
+        words[0] = match words[0] {
+            "," => "and",
+            ";" => "then",
+            word if VOCABULARY.is_filler(word) => word,
+            word => word.strip_suffix("'s").unwrap_or(word),
+        };
+        let (phrase, count) = VOCABULARY.phrase(if is_named { &words[..1] } else { &words });
+        let parts =
+            || words[..count].iter().filter(|word| !VOCABULARY.is_filler(word)).map(|word| Concept::of(word)).collect();
+        let token = match phrase {
+            Phrase::Filler if is_named => Some(self.single_word(at, Concept::of(words[0]))),
+            Phrase::Filler => None,
+            Phrase::Place(path) => Some(Token {
+                parts: parts(),
+                values: vec![Value::Spelled(Shape::Folder, path)],
+                exists: true,
+                ..Token::default()
+            }),
+            Phrase::Means(concept) if count == 1 => Some(self.single_word(at, concept)),
+            Phrase::Means(concept) => Some(Token { concept: Some(concept), parts: parts(), ..Token::default() }),
+        };
+        let token = token.map(|mut token| {
+            token.values.extend(token.is("here").then(|| Value::Spelled(Shape::Here, ".".into())));
+            token
+        });
+        (token, lengths[count - 1])
+    }
+
+    fn single_word(&self, at: usize, concept: Concept) -> Token {
+        let piece = &self.pieces[at];
+        let text = piece.text.strip_suffix("'s").or_else(|| piece.text.strip_suffix("’s")).unwrap_or(&piece.text);
+        let mut token = Token { text: text.to_owned(), concept: Some(concept), ..Token::default() };
+        if piece.lower.contains(['-', '/']) {
+            token.parts = VOCABULARY.concepts(&piece.lower.replace('/', " "));
+            if let [only] = token.parts[..] {
+                token.concept = Some(only);
+            }
+        }
+        if text.contains(char::is_alphabetic) {
+            token.values.extend(self.on_disk(text));
+            token.exists = !token.values.is_empty();
+            token.values.extend(value::kind(&piece.lower));
+            token
+                .values
+                .extend(value::number(&piece.lower).map(|number| Value::Spelled(Shape::Number, number.to_string())));
+            token.values.push(Value::Text(Shape::Word));
+        }
+        let is_plural_extension = piece.lower.strip_suffix('s').is_some_and(|it| {
+            it != "log"
+                && it != "doc"
+                && it != "key"
+                && it != "lock"
+                && VOCABULARY.kind(it).is_some_and(|kind| kind[0] == it)
+        });
+        token.firm = token.has(Shape::Kind)
+            && (matches!(self.word(at + 1), "files" | "scripts" | "sources") || is_plural_extension)
+            || token.has(Shape::Number) && !matches!(&*piece.lower, "one" | "first" | "second" | "zero");
+        token
+    }
+}
+
+/// "and/or", "read/write" and "w/o" are not paths.
+fn is_slashed_english(word: &str) -> bool {
+    matches!(
+        word,
+        "and/or" | "read/write" | "w/o" | "i/o" | "tcp/udp" | "files/folders" | "files/directories" | "ssl/tls"
+    )
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,51 @@
+//! The layout of a table that a request names, from its first line.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+const MAX_HEADER_BYTES: u64 = 8192;
+
+pub struct Table {
+    /// A space stands for any run of blanks.
+    pub delimiter: char,
+    /// Empty where the first line is data.
+    pub headers: Vec<String>,
+}
+
+impl Table {
+    pub fn of(path: &Path) -> Self {
+        let first_line = first_line(path).unwrap_or_default();
+        let ending = path.extension().or(path.file_name()).unwrap_or_default().to_string_lossy().to_lowercase();
+        let delimiter = match ending.as_str() {
+            "csv" if first_line.matches(';').count() > first_line.matches(',').count() => ';',
+            "csv" => ',',
+            "tsv" => '\t',
+            "passwd" | "group" => ':',
+            _ => ' ',
+        };
+        let cells = first_line.trim_start_matches('\u{feff}').split(delimiter);
+        let mut headers: Vec<String> = cells.map(|cell| cell.trim().trim_matches('"').to_lowercase()).collect();
+        if !matches!(&*ending, "csv" | "tsv") || headers.iter().any(|cell| cell.parse::<f64>().is_ok()) {
+            headers.clear();
+        }
+        Self { delimiter, headers }
+    }
+
+    /// The position, from 1, of the column that `name` or its singular heads.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let name = name.to_lowercase();
+        let singular = name.strip_suffix("ies").map(|stem| format!("{stem}y"));
+        let forms = [Some(&*name), name.strip_suffix('s'), name.strip_suffix("es"), singular.as_deref()];
+        let position = |form: &str| self.headers.iter().position(|header| !header.is_empty() && header == form);
+        forms.into_iter().flatten().find_map(position).map(|at| at + 1)
+    }
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    // Opening a pipe or a device could block.
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let mut line = Vec::new();
+    BufReader::new(file.take(MAX_HEADER_BYTES)).read_until(b'\n', &mut line).ok()?;
+    Some(String::from_utf8_lossy(&line).into_owned())
+}

@@ -1,0 +1,77 @@
+use super::*;
+
+fn host(cwd: &std::path::Path) -> Host {
+    Host { cwd: cwd.to_owned(), variables: [("PATH".into(), "/usr/bin:/bin".into())].into(), ..Host::default() }
+}
+
+fn read(text: &str) -> Request {
+    Request::read(text, &host(tempfile::tempdir().unwrap().path())).unwrap()
+}
+
+/// Each certain value, as its shape and spelling.
+fn values(request: &Request) -> Vec<String> {
+    let describe = |token: &Token| match &token.values[0] {
+        Value::Kind(extensions) => format!("Kind {}", extensions.join(",")),
+        Value::Size(bytes) => format!("Size {bytes}"),
+        Value::Span(span) => format!("Span {}", span.seconds),
+        value => format!("{:?} {}", value.shape(), token.spelling(value)),
+    };
+    request.tokens.iter().filter(|token| token.firm).map(describe).collect()
+}
+
+#[test]
+fn values_get_their_types() {
+    for (text, expected) in [
+        ("python files over 1.5 KB from the last week", &["Kind py", "Size 1536", "Span 604800"][..]),
+        ("copy *.log and ./a.txt to me@db:/srv/", &["Kind log", "File ./a.txt", "Remote me@db:/srv/"]),
+        ("get https://example.test/a?b=1, then ping 10.0.0.1.", &["Url https://example.test/a?b=1", "Host 10.0.0.1"]),
+        ("the third line with 'a b' since March 5th, 2024", &["Number 3", "Quoted a b", "Date 2024-03-05"]),
+        ("at 3:30 pm, for half an hour, in /var/log", &["Clock 15:30", "Span 1800", "Folder /var/log"]),
+        ("please show me what is running", &[]),
+    ] {
+        assert_eq!(values(&read(text)), expected, "{text}");
+    }
+}
+
+#[test]
+fn real_names_need_no_quotes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("Q3 sales.csv"), "\u{feff}Region,Amount\r\nEU,5\r\n").unwrap();
+    let request = Request::read("sum the amounts in Q3 sales.csv", &host(folder.path())).unwrap();
+    assert_eq!(values(&request), ["File Q3 sales.csv"]);
+    assert_eq!(request.tokens[1].value(Shape::Column), Some(&Value::Spelled(Shape::Column, "2".into())));
+}
+
+#[test]
+fn programs_are_ruled_out() {
+    for (text, expected) in [
+        ("who has port 80, without lsof", &["lsof"][..]),
+        ("don't use sudo, list ports", &["sudo"]),
+        ("download it with wget instead of curl", &["curl"]),
+        ("netstat isn't installed, show ports", &["netstat"]),
+        ("count lines without using wc, awk or sed", &["wc", "awk", "sed"]),
+        ("without lsof, find the port", &["lsof"]),
+        ("list old logs without deleting", &[]),
+        ("lines without ssh in auth.log", &[]),
+        ("folders with no file", &[]),
+    ] {
+        assert_eq!(read(text).ruled_out, expected, "{text}");
+    }
+    assert_eq!(read("download it with wget instead of curl").asked_for, ["wget"]);
+}
+
+#[test]
+fn looking_is_told_from_changing() {
+    for text in ["show deleted files", "which logs would be removed", "list old logs without deleting them"] {
+        assert!(read(text).only_looks, "{text}");
+    }
+    for text in ["find old logs and delete them", "how do I remove a branch", "get rid of it"] {
+        assert!(!read(text).only_looks, "{text}");
+    }
+}
+
+#[test]
+fn excess_is_refused() {
+    assert!(Request::read(&"x".repeat(MAX_BYTES + 1), &Host::default()).is_err());
+    assert!(Request::read(&"x ".repeat(MAX_TOKENS + 1), &Host::default()).is_err());
+}

@@ -1,0 +1,278 @@
+//! What words mean, by `index/vocabulary.toml`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use serde::Deserialize;
+
+use crate::text::built_in;
+
+pub const MAX_PHRASE_WORDS: usize = 5;
+
+/// One meaning, shared by a word's forms and synonyms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Concept(u32);
+
+/// How much a word matters. `index/vocabulary.toml` describes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Link,
+    Light,
+    Scope,
+    Plain,
+    Destroying,
+    Negation,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Source {
+    filler: String,
+    filler_phrases: String,
+    links: String,
+    light: String,
+    scope: String,
+    negation: String,
+    destroying: String,
+    changing: String,
+    looking: String,
+    names: String,
+    ordinary: String,
+    ordinary_programs: String,
+    synonyms: Vec<String>,
+    places: BTreeMap<String, String>,
+    kinds: BTreeMap<String, String>,
+}
+
+/// What a run of words stands for.
+#[derive(Clone, Debug)]
+pub enum Phrase {
+    Filler,
+    Place(String),
+    Means(Concept),
+}
+
+#[derive(Default)]
+pub struct Vocabulary {
+    /// Words and phrases as written, without articles.
+    phrases: HashMap<String, Phrase>,
+    /// Words that open a phrase of several.
+    openers: HashSet<String>,
+    stems: HashMap<String, Concept>,
+    classes: HashMap<Concept, Class>,
+    changing: HashSet<Concept>,
+    looking: HashSet<String>,
+    names: HashSet<String>,
+    ordinary: HashSet<String>,
+    ordinary_programs: HashSet<String>,
+    kinds: HashMap<String, Vec<String>>,
+}
+
+pub static VOCABULARY: LazyLock<Vocabulary> =
+    LazyLock::new(|| Vocabulary::new(&built_in(include_str!("../../index/vocabulary.toml"))));
+
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
+fn group(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim)
+}
+
+fn set(list: &str) -> HashSet<String> {
+    list.split_whitespace().map(str::to_owned).collect()
+}
+
+pub fn is_article(word: &str) -> bool {
+    matches!(word, "a" | "an" | "the")
+}
+
+impl Concept {
+    pub fn of(word: &str) -> Self {
+        VOCABULARY.concept(word)
+    }
+
+    fn named(name: &str) -> Self {
+        Self(crc32fast::hash(name.as_bytes()))
+    }
+
+    pub fn class(self) -> Class {
+        VOCABULARY.classes.get(&self).copied().unwrap_or(Class::Plain)
+    }
+
+    pub fn asks_for_change(self) -> bool {
+        self.class() == Class::Destroying || VOCABULARY.changing.contains(&self)
+    }
+}
+
+impl Vocabulary {
+    fn new(source: &Source) -> Self {
+        let mut vocabulary = Self {
+            looking: set(&source.looking),
+            names: set(&source.names),
+            ordinary: set(&source.ordinary),
+            ordinary_programs: set(&source.ordinary_programs),
+            ..Self::default()
+        };
+        for phrase in source.filler.split_whitespace().chain(group(&source.filler_phrases)) {
+            vocabulary.define(phrase, Phrase::Filler);
+        }
+        for (path, phrases) in &source.places {
+            group(phrases).for_each(|phrase| vocabulary.define(phrase, Phrase::Place(path.clone())));
+        }
+        // Verbs claim their stems first, so that "deletes" means "delete" and not "deleted".
+        let (past, present): (Vec<&String>, Vec<&String>) =
+            source.synonyms.iter().partition(|synonyms| group(synonyms).next().is_some_and(|it| it.ends_with("ed")));
+        for synonyms in present.into_iter().chain(past) {
+            let head = group(synonyms).next().unwrap_or_default();
+            let inflected = head.ends_with("ed") || head.ends_with("ing") || head.ends_with('s');
+            let concept = Concept::named(&if inflected { format!("={head}") } else { stem(head) });
+            for word in group(synonyms) {
+                vocabulary.define(word, Phrase::Means(concept));
+                if !word.contains(' ') && !word.ends_with("ed") && !word.ends_with("ing") {
+                    let keeps_own_stem = inflected && word.ends_with('s') && !word.ends_with("ss");
+                    if !keeps_own_stem {
+                        vocabulary.stems.entry(stem(word)).or_insert(concept);
+                    }
+                }
+            }
+        }
+        for (words, class) in [
+            (&source.links, Class::Link),
+            (&source.light, Class::Light),
+            (&source.scope, Class::Scope),
+            (&source.destroying, Class::Destroying),
+            (&source.negation, Class::Negation),
+        ] {
+            let concepts: Vec<Concept> = words.split_whitespace().map(|word| vocabulary.concept(word)).collect();
+            vocabulary.classes.extend(concepts.into_iter().map(|concept| (concept, class)));
+        }
+        vocabulary.changing = source.changing.split_whitespace().map(|word| vocabulary.concept(word)).collect();
+        vocabulary.changing.retain(|concept| !vocabulary.classes.contains_key(concept));
+        for (names, extensions) in &source.kinds {
+            let extensions: Vec<String> = extensions.split_whitespace().map(str::to_owned).collect();
+            for extension in &extensions {
+                vocabulary.kinds.entry(extension.clone()).or_insert_with(|| vec![extension.clone()]);
+            }
+            let names = group(names).filter(|name| *name != "other");
+            vocabulary.kinds.extend(names.map(|name| (name.to_owned(), extensions.clone())));
+        }
+        vocabulary
+    }
+
+    fn define(&mut self, phrase: &str, meaning: Phrase) {
+        let words: Vec<&str> = phrase.split(' ').filter(|word| !is_article(word)).collect();
+        match words.as_slice() {
+            [] => drop(self.phrases.insert(phrase.to_owned(), meaning)),
+            [word] => drop(self.phrases.insert((*word).to_owned(), meaning)),
+            [opener, ..] => {
+                self.openers.insert((*opener).to_owned());
+                self.phrases.insert(words.join(" "), meaning);
+            }
+        }
+    }
+
+    /// The meaning of one lower-case word.
+    fn concept(&self, word: &str) -> Concept {
+        if let Some(Phrase::Means(concept)) = self.phrases.get(word) {
+            return *concept;
+        }
+        let stem = stem(word);
+        let concept = self.stems.get(&stem).copied().unwrap_or_else(|| Concept::named(&stem));
+        // "killed" describes; it does not order.
+        let describes = word.ends_with("ed") && self.classes.get(&concept) == Some(&Class::Destroying);
+        if describes { Concept::named(word) } else { concept }
+    }
+
+    /// The longest phrase that `words` open with, and its length. The words are lower case, without articles.
+    pub fn phrase(&self, words: &[&str]) -> (Phrase, usize) {
+        let longest = if self.openers.contains(words[0]) { words.len().min(MAX_PHRASE_WORDS) } else { 1 };
+        let known = (1..=longest).rev().find_map(|count| Some((self.phrases.get(&words[..count].join(" "))?, count)));
+        known.map_or_else(|| (Phrase::Means(self.concept(words[0])), 1), |(phrase, count)| (phrase.clone(), count))
+    }
+
+    /// The meaning of the phrase of several words that `words` open with, if there is one.
+    pub fn longer_phrase(&self, words: &[&str]) -> Option<Concept> {
+        self.openers.contains(words[0]).then_some(())?;
+        let words: Vec<&str> = words.iter().copied().filter(|word| !is_article(word)).take(MAX_PHRASE_WORDS).collect();
+        if let (Phrase::Means(concept), 2..) = self.phrase(&words) { Some(concept) } else { None }
+    }
+
+    /// The meanings in a recipe's text, read as a request's words are.
+    pub fn concepts(&self, text: &str) -> Vec<Concept> {
+        let text = text.to_lowercase();
+        let words: Vec<&str> =
+            text.split([' ', '-', ',', '\n']).filter(|it| !it.is_empty() && !is_article(it)).collect();
+        let mut concepts = Vec::new();
+        let mut rest = words.as_slice();
+        while !rest.is_empty() {
+            let (phrase, count) = self.phrase(rest);
+            match phrase {
+                Phrase::Means(concept) => concepts.push(concept),
+                Phrase::Place(_) => concepts.extend(rest[..count].iter().map(|word| self.concept(word))),
+                Phrase::Filler => {}
+            }
+            rest = &rest[count..];
+        }
+        concepts
+    }
+
+    /// Every word that is known to be English.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let phrases = self.phrases.keys().chain(&self.ordinary).chain(self.kinds.keys());
+        phrases.flat_map(|phrase| phrase.split(' '))
+    }
+
+    /// Whether `word` is English by its entry here or by its ending.
+    pub fn is_english(&self, word: &str) -> bool {
+        let is_inflected = word.len() > 5 && ["ly", "ed", "ing", "est"].iter().any(|ending| word.ends_with(ending));
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        is_inflected || [word, singular].iter().any(|it| self.phrases.contains_key(*it) || self.ordinary.contains(*it))
+    }
+
+    pub fn is_filler(&self, word: &str) -> bool {
+        matches!(self.phrases.get(word), Some(Phrase::Filler))
+    }
+
+    pub fn is_looking(&self, word: &str) -> bool {
+        self.looking.contains(word)
+    }
+
+    pub fn is_likely_name(&self, word: &str) -> bool {
+        self.names.contains(word)
+    }
+
+    pub fn is_ordinary_program(&self, word: &str) -> bool {
+        self.ordinary_programs.contains(word)
+    }
+
+    /// The extensions of the kind of file that `word` names.
+    pub fn kind(&self, word: &str) -> Option<&[String]> {
+        self.kinds.get(word).map(Vec::as_slice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_and_synonyms_agree() {
+        for words in
+            [["erase", "Removes", "get rid of"], ["dirs", "directory", "folders"], ["commit", "commit", "commit"]]
+        {
+            let [a, b, c] = words.map(|word| VOCABULARY.concepts(word));
+            assert!(a == b && b == c && a.len() == 1, "{words:?}");
+        }
+    }
+
+    #[test]
+    fn a_description_is_not_an_order() {
+        for (description, order) in
+            [("deleted", "delete"), ("killed", "kill"), ("changes", "change"), ("commits", "commit")]
+        {
+            assert_ne!(Concept::of(description), Concept::of(order));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Text on its way to a terminal, and the patterns and tables that are built into the binary.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Whether `c` can move the cursor, reorder text or hide in it.
+pub fn is_deceptive(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// `text` on one line, with every deceptive character spelled out.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_deceptive(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// `text` cut to `width` terminal columns.
+pub fn fit(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used + 3 <= width
+    };
+    let kept: String = text.chars().take_while(fits).collect();
+    format!("{}...", kept.trim_end())
+}
+
+/// "1 file", "14 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "212 MB", "1.1 GB".
+pub fn byte_size(bytes: u64) -> String {
+    let small = bytes < 10_000_000_000 && bytes.checked_ilog10().is_some_and(|digits| digits % 3 == 0);
+    humansize::format_size(bytes, humansize::DECIMAL.decimal_places(usize::from(small)))
+}
+
+/// Parses a TOML table from `index/`. The tests load each one, so a fault cannot reach users.
+pub fn built_in<T: DeserializeOwned>(source: &str) -> T {
+    toml::from_str(source).unwrap_or_else(|error| panic!("built-in data is invalid: {error}"))
+}
+
+/// A regular expression from built-in data, compiled on first use so that start-up stays quick.
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    source: String,
+    compiled: OnceLock<Regex>,
+}
+
+impl From<String> for Pattern {
+    fn from(source: String) -> Self {
+        Self { source, compiled: OnceLock::new() }
+    }
+}
+
+impl std::ops::Deref for Pattern {
+    type Target = Regex;
+
+    fn deref(&self) -> &Regex {
+        self.compiled.get_or_init(|| Regex::new(&self.source).expect("built-in patterns are tested"))
+    }
+}
+
+/// A regular expression literal, compiled once.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid literal"));
+        &*COMPILED
+    }};
+}
+pub(crate) use pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_direction_marks_are_spelled_out() {
+        assert_eq!(visible("a\x1b[2J\u{202e}é\n"), "a\\u{1b}[2J\\u{202e}é\\n");
+    }
+
+    #[test]
+    fn wide_characters_count_double() {
+        assert_eq!(fit("日本語日本語", 9), "日本語...");
+        assert_eq!(fit("short", 9), "short");
+    }
+
+    #[test]
+    fn sizes_keep_two_or_three_digits() {
+        assert_eq!([0, 212_400_000, 1_117_320_768].map(byte_size), ["0 B", "212 MB", "1.1 GB"]);
+    }
+}

@@ -28,8 +28,21 @@ _sayso_key() {
     READLINE_LINE=${READLINE_LINE:0:READLINE_POINT}$typed${READLINE_LINE:READLINE_POINT}
     READLINE_POINT=$((READLINE_POINT + ${#typed}))
   fi
-  [[ -z $notes ]] || printf '%s\n' "$notes" >&2
+  [[ -z $notes ]] || _sayso_show "$notes" >&2
   return 0
+}
+
+# Prints notes above the prompt. bash draws only the prompt's last row again, so any others are moved down here.
+_sayso_show() {
+  local prompt='' breaks
+  ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && prompt=${PS1@P}
+  breaks=${prompt//[!$'\n']/}
+  if [[ -n $breaks ]]; then
+    prompt=${prompt%$'\n'*}
+    printf '\e[%dA\e[J%s\n%s\n' "${#breaks}" "$1" "${prompt//[$'\1\2']/}"
+  else
+    printf '%s\n' "$1"
+  fi
 }
 
 _sayso_ask() { _sayso_key ask || true; }

@@ -31,7 +31,7 @@ _sayso_take_keys() {
   done
 }
 
-# Sends $event and waits for $edit. A helper that is at work says so twice a second; one that is silent hangs.
+# Sends $event and waits for $edit. A helper that is at work keeps saying so; one that is silent hangs.
 _sayso_exchange() {
   local fd=$1 received chunk
   local -a spinner=('|' / - '\')
@@ -81,6 +81,7 @@ _sayso_key() {
   [[ $fields[1] == replace ]] && _sayso_notes=$fields[4]
   _sayso_notes_line=$BUFFER
   zle -M -- $_sayso_notes
+  zle -R
   [[ -z $typed ]] || zle -U -- $typed
 }
 

@@ -43,6 +43,8 @@ pub struct Program {
     pub open: bool,
     pub abbreviates: bool,
     pub own_options: bool,
+    pub partial: bool,
+    pub nested: bool,
     pub see: Vec<String>,
     pub accepts: Option<Pattern>,
 }

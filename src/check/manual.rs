@@ -139,9 +139,21 @@ impl<'a> Manual<'a> {
                 if runs_another || program == "ip" {
                     break;
                 }
+            } else if self.facts.iter().any(|facts| facts.nested) {
+                self.read_nested(word);
             } else if FACTS.stop_at_operand.has(program) {
                 break;
             }
+        }
+    }
+
+    /// Reads an operand as a subcommand if it has a page such as `gcloud_compute_disks`.
+    fn read_nested(&mut self, word: &'a Word) {
+        let command = format!("{} {}", self.command, word.text);
+        if let Some(page) = self.docs.man(&command.replace(' ', "_"), self.file.as_deref(), self.host) {
+            self.push(&word.text, word, Status::Known(Some(page.summary.clone())));
+            self.pages.insert(0, page);
+            self.command = command;
         }
     }
 
@@ -186,7 +198,7 @@ impl<'a> Manual<'a> {
         if is_single || is_defined || name.len() > 2 && self.facts.iter().any(|facts| facts.abbreviates) {
             let (arity, status) = self.look_up(name).unwrap_or_else(|| (self.listed_arity(name), self.undocumented()));
             self.push(name, word, status);
-            return arity == Arity::Required && name.len() == text.len();
+            return arity == Arity::Required && name.len() == text.len() && !matches!(name, "-h" | "--help");
         }
         let first = self.parts.len();
         for (at, letter) in text.char_indices().skip(1) {
@@ -194,7 +206,9 @@ impl<'a> Manual<'a> {
             let Some((arity, status)) =
                 self.look_up(&name).or(letter.is_ascii_digit().then_some((Arity::Bare, Status::Known(None))))
             else {
-                let is_shown = self.pages.iter().any(|page| page.mentions(text))
+                // wget's `-np` is one option even at the end of a cluster.
+                let rest = format!("-{}", &text[at..]);
+                let is_shown = self.pages.iter().any(|page| page.mentions(text) || page.entry(&rest).is_some())
                     || self.examples.iter().any(|page| page.shows(text));
                 let (name, status) =
                     if is_shown { (text, Status::Known(None)) } else { (name.as_str(), self.undocumented()) };
@@ -275,7 +289,8 @@ impl<'a> Manual<'a> {
     }
 
     fn undocumented(&self) -> Status {
-        if self.pages.iter().any(|page| page.options().next().is_some()) {
+        let is_partial = self.facts.iter().any(|facts| facts.partial);
+        if !is_partial && self.pages.iter().any(|page| page.options().next().is_some()) {
             Status::Unknown
         } else {
             Status::Unconfirmed

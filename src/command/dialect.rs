@@ -21,6 +21,10 @@ pub fn translate(text: &str, shell: Shell) -> String {
     let mut fish = String::new();
     let mut chars = text.char_indices().peekable();
     while let Some((at, c)) = chars.next() {
+        // fish has no backticks, so it keeps a backslash before one.
+        if c == '`' && Quoting::after(&text[..=at]) == Quoting::Double {
+            fish.pop();
+        }
         fish.push(c);
         // Inside fish's single quotes a backslash escapes a backslash or the closing quote.
         if c == '\\' && chars.peek().is_some_and(|(_, next)| "\\'".contains(*next)) && in_single_quotes(text, at) {

@@ -28,12 +28,7 @@ impl Word {
     pub(super) fn read(raw: &str, span: Option<Range<usize>>, shell: Shell) -> Self {
         let mut reader = Reader { chars: raw.chars().peekable(), fish: shell == Shell::Fish, ..Reader::empty() };
         reader.unquoted();
-        let Reader { mut text, mut pattern, expands, wild, .. } = reader;
-        if text.starts_with('~') && !raw.starts_with('~') && raw.starts_with(['\'', '"', '\\']) && text.len() == 1 {
-            // A quoted lone tilde names a file here, not the home folder.
-            text.insert_str(0, "./");
-            pattern.insert_str(0, "./");
-        }
+        let Reader { text, pattern, expands, wild, .. } = reader;
         Self { text, raw: raw.to_owned(), span, expands, glob: wild.then_some(pattern) }
     }
 

@@ -14,7 +14,7 @@ use super::message::Message;
 use crate::config::{Paths, Stamp};
 use crate::host::Host;
 
-/// A helper that is at work says so twice a second. One that is silent for this long hangs.
+/// A helper that is at work says so four times a second. One that is silent for this long hangs.
 pub const SILENCE_LIMIT: Duration = Duration::from_secs(4);
 const START_LIMIT: Duration = Duration::from_secs(10);
 const RESTART_PAUSE: Duration = Duration::from_millis(30);

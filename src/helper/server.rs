@@ -7,6 +7,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -22,7 +23,11 @@ use crate::config::{Paths, Stamp};
 const MAX_CONNECTIONS: usize = 256;
 /// Room for the parsers' recursion at their limits.
 const STACK_BYTES: usize = 16 << 20;
-const HEARTBEAT: Duration = Duration::from_millis(500);
+/// An answer that takes longer than this shows progress.
+const FIRST_HEARTBEAT: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_millis(250);
+/// After two minutes of work the helper falls silent, and its caller gives up.
+const MAX_HEARTBEATS: usize = 480;
 /// How often the helper looks whether its socket is still there.
 const SOCKET_WATCH: Duration = Duration::from_secs(2);
 
@@ -104,15 +109,19 @@ impl Server {
         if Stamp::of(&self.program) != self.built || callers > self.built.map(|own| own.modified_ns) {
             self.retire(Some(stream));
         }
-        let last_heartbeat = std::cell::Cell::new(None);
         let wanted = || {
-            if last_heartbeat.get().is_none_or(|then: Instant| then.elapsed() > HEARTBEAT) {
-                last_heartbeat.set(Some(Instant::now()));
-                let _ = Message::of("working", "").write(stream);
-            }
             recv(stream.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT) == Err(nix::Error::EAGAIN)
         };
-        self.service.reply(&request, &wanted)
+        std::thread::scope(|scope| {
+            let (_working, finished) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                let pauses = [FIRST_HEARTBEAT].into_iter().chain(std::iter::repeat_n(HEARTBEAT, MAX_HEARTBEATS));
+                for _ in pauses.take_while(|pause| finished.recv_timeout(*pause) == Err(RecvTimeoutError::Timeout)) {
+                    let _ = Message::of("working", "").write(stream);
+                }
+            });
+            self.service.reply(&request, &wanted)
+        })
     }
 
     /// Ends the process, after telling `caller` to start a new one. Other callers see their connection close, and do too.

@@ -19,8 +19,15 @@ pub enum Place {
     Ordinary,
 }
 
-/// `word` with the home folder's variable written as `~`.
+/// `word` with a leading `~` just where it means the home folder: for `$HOME`, and not for a quoted tilde.
 pub fn with_tilde(word: &Word) -> Word {
+    if word.text.starts_with('~') && word.raw.starts_with(['\'', '"', '\\']) {
+        return Word {
+            text: format!("./{}", word.text),
+            glob: word.glob.as_ref().map(|glob| format!("./{glob}")),
+            ..word.clone()
+        };
+    }
     let text = pattern!(r"^\$(?:HOME|\{HOME\})(/|$)").replace(&word.text, "~$1").into_owned();
     let expands = word.expands && (text == word.text || text.contains(['$', '`', '{', '(']));
     let glob = word.glob.as_ref().map(|glob| pattern!(r"^\$(?:HOME|\{HOME\})/").replace(glob, "~/").into_owned());

@@ -45,6 +45,9 @@ pub(super) fn is_demanded(request: &Request, at: usize) -> bool {
             let is_place =
                 is_beside(-1, &["in", "from", "into", "to"]) && (token.exists || is_name && is_beside(1, &["folder"]));
             is_beside(-1, &["called", "named"]) && (is_name || is_odd)
+                || is_beside(-1, &["by", "to"])
+                    && is_beside(-2, &["owned", "commits", "owner", "ownership"])
+                    && (is_odd || lower == "root")
                 || is_place
                 || is_shouted
                 || is_beside(-1, &["user", "branch", "container", "service", "group", "word", "string", "contain"])

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod cron;
+mod direction;
 mod documented;
 mod exceptions;
 mod folders;
@@ -53,7 +54,7 @@ type Rule = fn(&Case, &mut Vec<Finding>);
 /// After a finding of one of these, what the others would say of the line is noise.
 const DECISIVE: [Rule; 2] = [cron::bare_line, syntax::parses];
 
-const RULES: [Rule; 16] = [
+const RULES: [Rule; 18] = [
     packages::other_manager,
     documented::programs_and_options,
     slips::listed,
@@ -68,6 +69,8 @@ const RULES: [Rule; 16] = [
     mentions::names,
     amounts::all,
     exceptions::polarity,
+    direction::copies,
+    direction::replacements,
     invented::paths,
     privilege::missing_sudo,
 ];

@@ -20,7 +20,7 @@ fn unsorted(uniq: &Call, case: &Case) -> Option<Finding> {
         |call: &Call| call.is_any(&["sort", "ls", "comm", "seq"]) || call.argument_text().contains("sorted");
     // With no request, a file given to uniq may well be sorted already.
     let is_deliberate = case.asks(pattern!(r"adjacent|consecutive|successive|in a row|sorted|runs of"))
-        || case.request.is_none() && uniq.piped_from.is_none();
+        || case.request.is_none() && uniq.piped_from.is_none() && uniq.args.options.is_empty();
     if is_deliberate
         || case.line.upstream(uniq).chain([uniq]).any(is_sorted)
         || uniq.args.operands.iter().any(|word| word.expands)

@@ -55,6 +55,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// Options that stand in for an operand, or make one needless.
 const INSTEAD_OF_OPERANDS: &[&str] = &[
+    "--list",
     "-e",
     "-f",
     "-t",

@@ -45,7 +45,20 @@ pub(super) fn page(rendered: &str) -> Page {
 /// A line without its overstrikes, which mark bold and underlined letters.
 fn row(line: &str) -> Option<Row> {
     let mut text = String::with_capacity(line.len());
-    for c in line.chars() {
+    let mut was_bold = false;
+    let mut chars = line.chars().peekable();
+    while let Some(c) = chars.next() {
+        let is_struck = chars.peek() == Some(&'\u{8}');
+        // In a bold `-p` with an underlined `num`, only the type tells the option from its value.
+        if is_struck
+            && c == '_'
+            && was_bold
+            && text.ends_with(char::is_alphabetic)
+            && text.chars().nth_back(1) == Some('-')
+        {
+            text.push(' ');
+        }
+        was_bold = if is_struck { c != '_' } else { was_bold && c != ' ' };
         match c {
             '\u{8}' => drop(text.pop()),
             '\u{a0}' | '\t' => text.push(' '),
@@ -54,7 +67,7 @@ fn row(line: &str) -> Option<Row> {
             _ => text.push(c),
         }
     }
-    let trimmed = text.trim_start_matches([' ', '•', '·']).trim_end();
+    let trimmed = text.trim_start_matches([' ', '•', '·', '○']).trim_end();
     (!trimmed.is_empty()).then(|| Row { indent: text.len() - text.trim_start().len(), text: trimmed.to_owned() })
 }
 
@@ -85,7 +98,10 @@ fn definitions(row: &Row, following: &[Row]) -> Vec<(bool, Entry)> {
     // Several tags may share the text under the last of them.
     let under = following.iter().take(6).find(|next| next.indent != row.indent || !next.text.starts_with('-'));
     let under = under.filter(|next| next.indent > row.indent || row.text.ends_with(':'));
-    let beside = row.text.split_once("  ").filter(|(tag, _)| !tag.ends_with(['.', ',']) || tag.ends_with("..."));
+    let labelled = row.text.split_once(": ").filter(|(tag, _)| is_option && !tag.contains("  ") && !is_prose(tag));
+    let beside = labelled
+        .or_else(|| row.text.split_once("  "))
+        .filter(|(tag, _)| !tag.ends_with(['.', ',']) || tag.ends_with("..."));
     let (tag, text, clear) = match (beside, under) {
         (Some((tag, text)), _) if tag.split(' ').count() <= 6 && !text.trim().starts_with('-') => (tag, text, true),
         (_, Some(next)) if !is_prose(&row.text) => (row.text.as_str(), next.text.as_str(), true),
@@ -122,6 +138,7 @@ fn options(tag: &str) -> Vec<(String, Arity)> {
     for bounds in starts.windows(2) {
         let form = tag[bounds[0]..bounds[1]].trim_end_matches(" or ").trim_end_matches([' ', ',', '|', '/', ':']);
         let name = name_of(form).trim_end_matches('.');
+        let name = name.strip_suffix('#').filter(|letter| letter.len() > 1).unwrap_or(name);
         forms.push((name, &form[name.len()..]));
     }
     let is_short = |name: &str| name.len() == 2;

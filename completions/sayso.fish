@@ -1,0 +1,68 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_sayso_global_optspecs
+    string join \n h/help V/version
+end
+
+function __fish_sayso_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_sayso_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_sayso_using_subcommand
+    set -l cmd (__fish_sayso_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c sayso -n "__fish_sayso_needs_command" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_needs_command" -s V -l version -d 'Print version'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "init" -d 'Print the widget script for a shell'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "ask" -d 'Turn a request into a checked command'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "explain" -d 'Show notes, findings and risk for a command, without running it'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "setup" -d 'Fetch the tldr pages and a model, and build the index'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "recipes" -d 'List, search and check recipes'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "status" -d 'Show the state of the helper, the index and the model'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "stop" -d 'End the helper'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "doctor" -d 'Diagnose the set-up'
+complete -c sayso -n "__fish_sayso_using_subcommand init" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -l shell -d 'The shell that the command is for [default: that of $SHELL, or bash]' -r -f -a "zsh\t''
+bash\t''
+fish\t''"
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -s n -d 'Give up to N commands, best first [default: 1, or 3 with --json]' -r
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -l json -d 'Print one JSON object'
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -l command-only -d 'Print only the command; a critical one only after a typed yes'
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -l no-model -d 'Leave out the language model and any endpoint'
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -l no-recipes -d 'Send the whole request to the language model or endpoint'
+complete -c sayso -n "__fish_sayso_using_subcommand ask" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand explain" -l shell -d 'The shell that the command is for [default: that of $SHELL, or bash]' -r -f -a "zsh\t''
+bash\t''
+fish\t''"
+complete -c sayso -n "__fish_sayso_using_subcommand explain" -l request -d 'Also check the command against this request' -r
+complete -c sayso -n "__fish_sayso_using_subcommand explain" -l json -d 'Print one JSON object'
+complete -c sayso -n "__fish_sayso_using_subcommand explain" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand setup" -l model -d 'Install this model of the catalogue, not the first that the hub serves' -r
+complete -c sayso -n "__fish_sayso_using_subcommand setup" -l tldr -d 'Take the tldr archive from here, not from its official release' -r
+complete -c sayso -n "__fish_sayso_using_subcommand setup" -s y -l yes -d 'Download the model without asking'
+complete -c sayso -n "__fish_sayso_using_subcommand setup" -l no-model -d 'Install no language model'
+complete -c sayso -n "__fish_sayso_using_subcommand setup" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and not __fish_seen_subcommand_from list search check" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and not __fish_seen_subcommand_from list search check" -f -a "list" -d 'Print each recipe\'s id and command'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and not __fish_seen_subcommand_from list search check" -f -a "search" -d 'Show the recipes nearest to a request, with their cost and what they leave out'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and not __fish_seen_subcommand_from list search check" -f -a "check" -d 'Run the examples and near misses of recipe files'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and __fish_seen_subcommand_from search" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand recipes; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand status" -l json -d 'Print one JSON object'
+complete -c sayso -n "__fish_sayso_using_subcommand status" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand stop" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand doctor" -s h -l help -d 'Print help'

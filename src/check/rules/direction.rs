@@ -1,0 +1,49 @@
+//! From where to where, and what for what.
+
+use super::Case;
+use super::mentions::mentions;
+use crate::check::finding::Finding;
+use crate::request::{Class, Request, Token};
+use crate::text::pattern;
+
+/// The first name after any of the words `links`.
+fn after<'a>(request: &'a Request, links: &[&str]) -> Option<&'a Token> {
+    let is_name = |token: &Token| token.firm || token.class() == Some(Class::Plain) && !token.values.is_empty();
+    let mut pairs = request.tokens.windows(2).filter(|pair| pair[0].is_any(links) && is_name(&pair[1]));
+    pairs.next().filter(|_| pairs.next().is_none()).map(|pair| &pair[1])
+}
+
+/// What the request copies or moves *to* must be the last operand.
+pub fn copies(case: &Case, findings: &mut Vec<Finding>) {
+    let Some(target) = case.request.and_then(|request| after(request, &["to", "into"])) else { return };
+    for call in
+        case.calls_of(&["cp", "mv", "scp", "rsync"]).filter(|call| !call.args.has_any(&["-t", "--target-directory"]))
+    {
+        let [source, destination] = call.args.operands.as_slice() else { continue };
+        if mentions(&source.text, target, case) && !mentions(&destination.text, target, case) && !destination.expands {
+            findings.push(Finding::wrong(
+                "reversed",
+                format!("{} is the source here, and the destination in the request", target.text),
+            ));
+        }
+    }
+}
+
+/// In "replace A with B", B must be on the right of sed's `s`.
+pub fn replacements(case: &Case, findings: &mut Vec<Finding>) {
+    let replaces = |request: &&Request| request.tokens.iter().any(|token| token.is("replace"));
+    let Some(new) = case.request.filter(replaces).and_then(|request| after(request, &["with", "by"])) else { return };
+    for call in case.calls_of(&["sed", "perl"]) {
+        let arguments = call.argument_text();
+        let mut substitutions = pattern!(r"\bs/([^/]*)/([^/]*)/").captures_iter(&arguments);
+        if let (Some(only), None) = (substitutions.next(), substitutions.next())
+            && mentions(&only[1], new, case)
+            && !mentions(&only[2], new, case)
+        {
+            findings.push(Finding::wrong(
+                "reversed",
+                format!("this replaces {0}, and the request replaces with {0}", new.text),
+            ));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Getting a model, from a mirror on loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use sayso::model::catalogue::{self, Entry};
+use sayso::model::download::Pin;
+use sha2::{Digest, Sha256};
+
+use crate::model;
+use crate::support::Home;
+
+const QWEN: &str = "/Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF/resolve/f86cb2c1fa58255f8052cc32aeede1b7482d4361/\
+    qwen2.5-coder-1.5b-instruct-q4_k_m.gguf";
+
+/// What the mirror does with one request.
+enum Reply {
+    Status(u16),
+    /// Sends the file from the offset asked for, and hangs up after this many bytes.
+    File(usize),
+    IgnoringRange,
+    HangUp,
+}
+
+/// The path and offset of each request.
+type Log = Arc<Mutex<Vec<(String, usize)>>>;
+
+fn mirror(file: Vec<u8>, script: Vec<Reply>) -> (String, Log) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, log) = (format!("http://{}", listener.local_addr().unwrap()), Log::default());
+    let seen = Arc::clone(&log);
+    std::thread::spawn(move || {
+        for (reply, mut stream) in script.into_iter().zip(listener.incoming().flatten()) {
+            let head: Vec<String> =
+                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let range = head
+                .iter()
+                .find_map(|line| line.to_lowercase().strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok());
+            seen.lock().unwrap().push((head[0].split(' ').nth(1).unwrap().to_owned(), range.unwrap_or(0)));
+            let (status, body, sent) = match reply {
+                Reply::Status(status) => (status, &file[..0], 0),
+                Reply::File(sent) => (if range.is_some() { 206 } else { 200 }, &file[range.unwrap_or(0)..], sent),
+                Reply::IgnoringRange => (200, &file[..], usize::MAX),
+                Reply::HangUp => continue,
+            };
+            write!(stream, "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+            let _ = stream.write_all(&body[..sent.min(body.len())]);
+        }
+    });
+    (url, log)
+}
+
+/// The catalogue's first entry, pinned to `file` in place of the model that cannot be had for a test.
+fn first_entry_pinned_to(file: &[u8]) -> Entry {
+    let mut entry = catalogue::entries().remove(0);
+    entry.files =
+        vec![Pin { bytes: file.len() as u64, sha256: hex::encode(Sha256::digest(file)), ..entry.files.remove(0) }];
+    entry
+}
+
+fn setup(script: Vec<Reply>, arguments: &[&str]) -> (crate::support::Run, Vec<(String, usize)>) {
+    let mut home = Home::new();
+    // The first request is for the tldr pages.
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    archive.start_file("common/a.md", zip::write::SimpleFileOptions::default()).unwrap();
+    let (url, log) =
+        mirror(archive.finish().unwrap().into_inner(), [Reply::File(usize::MAX)].into_iter().chain(script).collect());
+    home.set("HF_ENDPOINT", &url);
+    home.set("PATH", "");
+    let run = home.run(&[&["setup", "--tldr", &format!("{url}/tldr.zip")], arguments].concat());
+    assert!(run.stdout.contains("1 tldr pages"), "{run:?}");
+    let requests = log.lock().unwrap()[1..].to_vec();
+    (run, requests)
+}
+
+#[test]
+fn a_gguf_download_resumes_is_verified_and_answers() {
+    let file = std::fs::read(&*model::FILE).unwrap();
+    let entry = first_entry_pinned_to(&file);
+    let (url, log) =
+        mirror(file, vec![Reply::File(1000), Reply::HangUp, Reply::File(3 << 20), Reply::File(usize::MAX)]);
+    let mut home = Home::new();
+    let models = home.path("sayso/data/models");
+    assert!(entry.install(&url, &models).is_err() && catalogue::current(&models).is_none());
+    entry.install(&url, &models).unwrap();
+    assert_eq!(*log.lock().unwrap(), [0, 1000, 1000, 1000 + (3 << 20)].map(|offset| (QWEN.to_owned(), offset)));
+
+    home.set("SAYSO_THREADS", "1");
+    assert_eq!(home.run(&["ask", "--json", "--no-recipes", model::EASY_REQUEST]).json()["source"], "model");
+    assert_eq!(home.status()["model"], "qwen2.5-coder-1.5b");
+}
+
+#[test]
+fn a_server_that_cannot_resume_starts_again() {
+    let file: Vec<u8> = (0..=255).collect();
+    let (url, _) = mirror(file.clone(), vec![Reply::File(100), Reply::IgnoringRange]);
+    let models = tempfile::tempdir().unwrap();
+    first_entry_pinned_to(&file).install(&url, models.path()).unwrap();
+    assert_eq!(std::fs::read(catalogue::current(models.path()).unwrap().1).unwrap(), file);
+}
+
+#[test]
+fn a_file_with_another_checksum_is_discarded() {
+    let (url, _) = mirror(b"evil".to_vec(), vec![Reply::File(usize::MAX)]);
+    let models = tempfile::tempdir().unwrap();
+    let error = first_entry_pinned_to(b"good").install(&url, models.path()).unwrap_err();
+    assert!(error.to_string().contains("checksum"), "{error}");
+    assert_eq!(models.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_refusal_moves_on_to_the_next_model() {
+    let (run, requests) = setup(vec![Reply::Status(403), Reply::Status(404)], &["--yes"]);
+    assert!(
+        run.status == 1 && run.stdout.contains("a download of 1.1 GB") && run.stdout.contains("a download of 3.4 GB"),
+        "{run:?}"
+    );
+    assert!(requests[0].0 == QWEN && requests[1].0.starts_with("/HuggingFaceTB/SmolLM2-1.7B-Instruct/resolve/"));
+}
+
+#[test]
+fn a_failure_that_is_no_refusal_does_not_move_on() {
+    for failure in [Reply::Status(503), Reply::HangUp] {
+        let (run, requests) = setup(vec![failure, Reply::Status(404)], &["--yes"]);
+        assert!(run.status == 1 && !run.stdout.contains("smollm2") && requests.len() == 1, "{run:?}");
+    }
+}
+
+#[test]
+fn nothing_is_downloaded_without_a_yes() {
+    let (run, requests) = setup(vec![Reply::Status(404)], &[]);
+    assert!(run.status == 0 && run.stdout.contains("1.1 GB") && requests.is_empty(), "{run:?}");
+}

@@ -1,0 +1,11 @@
+//! sayso as its users call it: the real binary, helper, shells and a real model.
+
+mod cli;
+mod completions;
+mod downloads;
+mod helper;
+mod model;
+mod properties;
+mod recipes;
+mod shells;
+mod support;

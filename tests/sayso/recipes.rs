@@ -1,0 +1,41 @@
+use sayso::answer::examples;
+use sayso::index::Docs;
+use sayso::recipe::Library;
+
+use crate::support::Home;
+
+const GREETING: &str = r#"
+[[recipe]]
+id = "mine.greet"
+command = "echo héllo {user}"
+say = ["salute {user}"]
+examples = [{ say = "salute ann", want = "echo héllo ann" }]
+"#;
+
+#[test]
+fn every_built_in_recipe_passes_its_examples() {
+    let library = Library::load(&[]);
+    let mut faults =
+        examples::faults(&library, &library.recipes().iter().collect::<Vec<_>>(), &Docs::default()).unwrap();
+    faults.extend(library.faults);
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_users_file_works_at_once_however_it_was_saved() {
+    let home = Home::new();
+    assert!(home.ask("salute ann")["command"].is_null());
+    home.write("sayso/config/recipes/my own/Greet.TOML", format!("\u{feff}{}", GREETING.replace('\n', "\r\n")));
+    assert_eq!(home.ask("salute ann")["command"], "echo héllo ann");
+    assert_eq!(home.run(&["recipes", "check"]).stdout, "1 recipe, 0 faults\n");
+}
+
+#[test]
+fn a_broken_file_is_named_with_its_line_and_spoils_no_other() {
+    let home = Home::new();
+    home.write("sayso/config/recipes/good.toml", GREETING);
+    home.write("sayso/config/recipes/bad.toml", "[[recipe]]\nid = 'x'\ncomand = 'ls'\n");
+    let run = home.run(&["ask", "--command-only", "salute ann"]);
+    assert!(run.stdout == "echo héllo ann\n" && run.stderr.contains("bad.toml:3: unknown field `comand`"), "{run:?}");
+    assert_eq!(home.run(&["recipes", "check"]).status, 1);
+}

@@ -1,0 +1,160 @@
+//! A real shell with the widget loaded, in a private tmux server.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::endpoint::Endpoint;
+use super::{Home, Run, eventually};
+
+pub const PROMPT: &str = "ready>";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shell {
+    Zsh,
+    Bash,
+    Fish,
+    Fish4,
+}
+
+impl Shell {
+    pub fn program(self) -> PathBuf {
+        match self {
+            Self::Zsh => "zsh".into(),
+            Self::Bash => "bash".into(),
+            Self::Fish => "fish".into(),
+            Self::Fish4 => std::env::var_os("SAYSO_TEST_FISH4").expect("SAYSO_TEST_FISH4 names fish 4").into(),
+        }
+    }
+
+    /// The one of `choices`, for zsh, bash and fish, that is this shell's.
+    pub fn pick(self, choices: [&str; 3]) -> &str {
+        choices[(self as usize).min(2)]
+    }
+}
+
+pub struct Terminal {
+    pub shell: Shell,
+    pub endpoint: Endpoint,
+    pub home: Home,
+}
+
+impl Terminal {
+    /// Prepares a home in which every request goes to the endpoint.
+    pub fn new(shell: Shell) -> Self {
+        let mut home = Home::new();
+        let endpoint = Endpoint::serving(&mut home);
+        home.set("SAYSO_RECIPES", "off");
+        Self { shell, endpoint, home }
+    }
+
+    pub fn open(shell: Shell) -> Self {
+        Self::new(shell).start(80, "", "")
+    }
+
+    /// Starts the shell, with the rc lines `before` and `after` around the one that loads sayso.
+    pub fn start(self, width: usize, before: &str, after: &str) -> Self {
+        let file = self.shell.pick([".zshrc", ".bashrc", ".config/fish/config.fish"]);
+        let prompt = self.shell.pick(["PS1='ready> '", "PS1='ready> '", "function fish_prompt; printf 'ready> '; end"]);
+        let quiet = self.shell.pick(["", "", "set fish_greeting; set fish_autosuggestion_enabled 0"]);
+        let init = self.shell.pick([
+            r#"eval "$(sayso init zsh)""#,
+            r#"eval "$(sayso init bash)""#,
+            "sayso init fish | source",
+        ]);
+        self.home.write(file, [prompt, quiet, before, init, after].join("\n"));
+        // Keeps fish from reading every man page for its completions.
+        for folder in [".local/share/fish/generated_completions", ".cache/fish/generated_completions"] {
+            std::fs::create_dir_all(self.home.path(folder)).unwrap();
+        }
+        let (width, program) = (width.to_string(), self.shell.program());
+        self.tmux(&["new-session", "-d", "-x", &width, "-y", "30", program.to_str().unwrap(), "-i"]);
+        self.expect_line("");
+        self
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = self.home.command("tmux");
+        let run: Run = tmux
+            .args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.home.path("tmux"))
+            .args(arguments)
+            .output()
+            .unwrap()
+            .into();
+        assert!(run.status == 0 || arguments == ["kill-server"], "{run:?}");
+        run.stdout
+    }
+
+    pub fn text(&self, text: &str) -> &Self {
+        self.tmux(&["send-keys", "-l", "--", text]);
+        self
+    }
+
+    pub fn keys(&self, keys: &[&str]) -> &Self {
+        self.tmux(&[&["send-keys"], keys].concat());
+        self
+    }
+
+    pub fn paste(&self, text: &str, bracketed: bool) {
+        self.tmux(&["set-buffer", "--", text]);
+        self.tmux(if bracketed { &["paste-buffer", "-p"] } else { &["paste-buffer"] });
+    }
+
+    /// Types `line`, waits to see it, and presses `key`.
+    pub fn submit(&self, line: &str, key: &str) -> &Self {
+        self.text(line).expect_line(line).keys(&[key])
+    }
+
+    /// Presses Enter once the guard after a replacement is over.
+    pub fn enter_later(&self) -> &Self {
+        std::thread::sleep(sayso::prompt::GUARD + Duration::from_millis(50));
+        self.keys(&["Enter"])
+    }
+
+    /// Shows that the shell has dealt with every key so far, and leaves an empty line.
+    pub fn settle(&self) -> &Self {
+        self.keys(&["C-e"]).text("@").expect(|screen| last_line(screen).is_some_and(|line| line.ends_with('@')));
+        self.keys(&["C-u"]).expect_line("")
+    }
+
+    pub fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p", "-J"]).lines().map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, holds: impl Fn(&str) -> bool) -> &Self {
+        assert!(eventually(|| holds(&self.screen())), "the screen is:\n{}", self.screen().trim_end());
+        self
+    }
+
+    #[track_caller]
+    pub fn expect_text(&self, text: &str) -> &Self {
+        self.expect(|screen| screen.contains(text))
+    }
+
+    /// Waits until a whole row is `row`, as a command's output would be.
+    #[track_caller]
+    pub fn expect_row(&self, row: &str) -> &Self {
+        self.expect(|screen| screen.lines().any(|line| line == row))
+    }
+
+    /// Waits until the line being edited is `line`.
+    #[track_caller]
+    pub fn expect_line(&self, line: &str) -> &Self {
+        self.expect(|screen| last_line(screen) == Some(line))
+    }
+
+    pub fn has_file(&self, name: &str) -> bool {
+        self.home.path("work").join(name).exists()
+    }
+}
+
+fn last_line(screen: &str) -> Option<&str> {
+    screen.lines().rev().find_map(|line| Some(line.split_once(PROMPT)?.1.trim_start()))
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.tmux(&["kill-server"]);
+    }
+}

@@ -57,7 +57,7 @@ pub struct Host {
     pub userland: Userland,
     pub cwd: PathBuf,
     pub is_root: bool,
-    /// No program counts as missing, so that a recipe's examples hold on any machine.
+    /// No program counts as missing, and none as known only for being installed, so that a recipe's examples hold on any machine.
     pub has_everything: bool,
     /// Terminal columns; 0 where the output is no terminal.
     pub width: usize,

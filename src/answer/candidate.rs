@@ -27,8 +27,6 @@ impl Candidate {
     pub fn from_recipe(draft: &Draft, checker: &Checker) -> Self {
         let mut review = checker.repair(&translate(&draft.command, checker.host.shell));
         review.trust_wording();
-        // The draft has already said what it leaves out.
-        review.findings.retain(|finding| draft.doubts.is_empty() || finding.weight != Weight::Incomplete);
         let is_far = !draft.doubts.is_empty() && draft.explained < LEAST_EXPLAINED * draft.cost.max(1.0);
         Self::new(review, Source::Recipe, draft.cost, draft.doubts.clone(), is_far)
     }
@@ -42,6 +40,8 @@ impl Candidate {
     fn new(review: Review, source: Source, base: f32, doubts: Vec<String>, is_far: bool) -> Self {
         let findings = review.findings.iter().map(|finding| match finding.weight {
             Weight::Unconfirmed | Weight::Unready => 0.0,
+            // The recipe is right for some version of the program, so only another variant of it is better.
+            _ if source == Source::Recipe && finding.is_from_manual() => 0.3,
             Weight::Incomplete => 1.0,
             Weight::Wrong => 1.5,
         });

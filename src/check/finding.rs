@@ -46,6 +46,10 @@ impl Finding {
         matches!(self.code, "refused" | "hidden-characters" | "changes-unasked")
     }
 
+    pub fn is_from_manual(&self) -> bool {
+        matches!(self.code, "unknown-option" | "unknown-subcommand" | "lacks-value")
+    }
+
     /// Whether the line does other than what the request says.
     pub fn misses_request(&self) -> bool {
         matches!(self.code, "inverted" | "reversed" | "wrong-end")

@@ -124,6 +124,10 @@ impl<'a> Manual<'a> {
             {
                 let text = if is_old_style { format!("-{}", word.text) } else { word.text.clone() };
                 let needs_value = checks_options && self.read_option(&text, word, is_old_style);
+                // What follows `python -m MODULE` is the module's.
+                if FACTS.stop_at_operand.has(program) && matches!(&*text, "-m" | "-c") && program.starts_with("python") {
+                    break;
+                }
                 if needs_value
                     && words.next().is_none()
                     && !self.call.fed

@@ -172,9 +172,11 @@ impl Review {
         self.findings.iter().filter_map(|finding| Some(finding.offer.as_ref()?.apply(&self.text)))
     }
 
-    /// Drops what does not apply to a recipe, whose own text has been vetted.
+    /// Drops what does not apply to a recipe, whose text is vetted and which says itself what it leaves out.
     pub fn trust_wording(&mut self) {
-        self.findings.retain(|finding| finding.weight != Weight::Unconfirmed && finding.code != rules::INVENTED_PATH);
+        self.findings.retain(|finding| {
+            finding.weight != Weight::Unconfirmed && !matches!(finding.code, "invented-path" | "missing-value")
+        });
     }
 }
 

@@ -234,11 +234,7 @@ fn risk_is_judged_through_wrappers() {
     rates(
         Risk::None,
         &[
-            "grep -rf pats .",
-            "echo 'rm -rf x'",
-            "ls > /dev/null 2>&1",
-            "git clean -nd",
-            "sudo sh -c 'ls | wc'",
+            "grep -rf pats .", "echo 'rm -rf x'", "ls > /dev/null 2>&1", "git clean -nd", "sudo sh -c 'ls | wc'",
             "rm --help",
         ],
     );
@@ -305,13 +301,8 @@ fn previews_say_what_would_be_touched() {
 fn what_cannot_be_evaluated_exactly_has_no_preview() {
     let machine = Machine::new();
     for command in [
-        "rm $x",
-        "cd src && rm a.log",
-        "cp a.log x.tmp; rm *.tmp",
-        "find . -newer a.log -delete",
-        "find . | xargs rm",
-        "ssh db rm a.log",
-        "rm **/*.c",
+        "rm $x", "cd src && rm a.log", "cp a.log x.tmp; rm *.tmp", "find . -newer a.log -delete", "find . | xargs rm",
+        "ssh db rm a.log", "rm **/*.c",
     ] {
         assert!(machine.explain(command).warnings.iter().all(|warning| !warning.starts_with("deletes")), "{command}");
     }

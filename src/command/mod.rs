@@ -95,6 +95,18 @@ impl Line {
             && operands.any(|word| word.text == redirect.target.text)
     }
 
+    /// Whether the line runs `program`, or a program that does its work.
+    pub fn makes_use_of(&self, program: &str) -> bool {
+        let stand_ins: &[&str] = match program {
+            "gzip" | "bzip2" | "xz" | "zstd" => &["tar"],
+            "ssh" => &["scp", "rsync", "sftp", "git"],
+            "python" => &["python3"],
+            "awk" => &["gawk"],
+            _ => &[],
+        };
+        self.runs(program) || stand_ins.iter().any(|stand_in| self.runs(stand_in))
+    }
+
     pub fn runs(&self, program: &str) -> bool {
         self.calls.iter().any(|call| call.program == program)
     }

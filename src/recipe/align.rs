@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use super::compiled::{CommandSlot, Compiled};
+use super::compiled::{CommandSlot, Compiled, Recipe};
 use super::fill::{Cues, Fill};
 use super::modifier::Use;
 use super::phrasing::{Element, Phrasing};
 use super::reading::{Reading, Tokens, bit, missing_cost, positions};
-use crate::request::{Class, Concept, Shape};
+use crate::request::{Class, Concept, MAX_TOKENS, Shape};
 
 /// A word that the recipe knows, but not from this phrasing.
 const KNOWN_WORD_COST: f32 = 0.12;
@@ -25,6 +25,8 @@ const FILLS_PER_SLOT: usize = 4;
 #[derive(Default)]
 pub struct Wording<'a> {
     elements: Vec<&'a Element>,
+    /// The positions of the elements that the phrasing could do without.
+    optional: u128,
     matched: Tokens,
     /// The cost of its words that the request lacks.
     pub missing: f32,
@@ -45,6 +47,8 @@ pub struct Aligner<'a> {
     reading: &'a Reading<'a>,
     recipe: &'a Compiled,
     needs: &'a [String],
+    /// Tokens from which some modifier would add to the command.
+    modifying: Tokens,
     /// The modifiers that fit, best first.
     uses: Vec<Use<'a>>,
     /// Tokens that are among the recipe's words.
@@ -52,16 +56,25 @@ pub struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(reading: &'a Reading, recipe: &'a Compiled, needs: &'a [String], mut uses: Vec<Use<'a>>) -> Self {
+    /// `None` where the request cannot meet the recipe's needs.
+    pub fn new(reading: &'a Reading, source: &'a Recipe, recipe: &'a Compiled, mut uses: Vec<Use<'a>>) -> Option<Self> {
         let has_slot = |name: &Arc<str>| recipe.slots.iter().any(|known| known.slot.name == *name);
         uses.retain(|found| match found.additions() {
             additions if additions.is_empty() => found.fills.iter().all(|(slot, _)| has_slot(&slot.name)),
             additions => additions.keys().any(|hole| recipe.hole(hole).is_some()),
         });
+        let needs = &source.source.needs;
+        let may_meet = |need: &str| {
+            uses.iter().any(|found| found.additions().contains_key(need))
+                || recipe.slots.iter().any(|known| *known.slot.name == *need && reading.offered(&known.slot.kind) != 0)
+        };
+        needs.iter().all(|needs| needs.split('|').any(may_meet)).then_some(())?;
+        let modifying =
+            uses.iter().filter(|found| !found.additions().is_empty() && !found.modifier.is_stage()).fold(0, |set, found| set | found.taken);
         uses.sort_by(|a, b| b.gain(reading).total_cmp(&a.gain(reading)));
-        let is_known = |concept: &Concept| recipe.words.contains(concept) || concept.class() < Class::Scope;
+        let is_known = |concept: &Concept| source.explains(*concept) || concept.class() < Class::Scope;
         let known = reading.select(|word| {
-            let whole = word.token.concept.is_some_and(|concept| recipe.words.contains(&concept));
+            let whole = word.token.concept.is_some_and(|concept| source.explains(concept));
             // A kind of file that is certainly one must reach the command.
             let is_value =
                 word.token.firm && !word.token.has(Shape::Kind) || word.token.firm && word.token.text.ends_with('s');
@@ -69,9 +82,9 @@ impl<'a> Aligner<'a> {
                 && (whole
                     || word.token.parts.len() > 1
                         && word.token.parts.iter().all(is_known)
-                        && word.token.parts.iter().any(|part| recipe.words.contains(part)))
+                        && word.token.parts.iter().any(|part| source.explains(*part)))
         });
-        Self { reading, recipe, needs, uses, known }
+        Some(Self { reading, recipe, needs, modifying, uses, known })
     }
 
     /// `phrasing`, with the alternatives that suit the request best.
@@ -98,21 +111,24 @@ impl<'a> Aligner<'a> {
                     }
                 },
                 Element::Slot(slot) => {
-                    let offered = (0..self.reading.words.len()).filter(|at| slot.kind.takes_token(self.reading, *at));
-                    worth += offered
-                        .map(|at| if self.reading.words[at].token.firm { 0.3 } else { 0.01 })
-                        .fold(-0.3, f32::max);
+                    let is_choice = !slot.kind.choices.is_empty() && slot.kind.takes.is_empty();
+                    let value = |at: usize| if is_choice || self.reading.words[at].token.firm { 0.3 } else { 0.01 };
+                    worth += positions(self.reading.offered(&slot.kind)).map(value).fold(-0.3, f32::max);
                 }
                 Element::Choice(alternatives) => {
-                    let (length, matched, missing) = (wording.elements.len(), wording.matched, wording.missing);
+                    let (length, Wording { matched, missing, optional, .. }) = (wording.elements.len(), &*wording);
+                    let (matched, missing, optional) = (*matched, *missing, *optional);
                     let mut best = (f32::MIN, 0);
                     for (position, alternative) in alternatives.iter().enumerate() {
                         let worth = self.choose(alternative, wording);
                         best = if worth > best.0 { (worth, position) } else { best };
                         wording.elements.truncate(length);
-                        (wording.matched, wording.missing) = (matched, missing);
+                        (wording.matched, wording.missing, wording.optional) = (matched, missing, optional);
                     }
                     worth += self.choose(&alternatives[best.1], wording);
+                    if alternatives.iter().any(|alternative| alternative.0.is_empty()) {
+                        wording.optional |= (length..wording.elements.len().min(MAX_TOKENS)).map(bit).sum::<u128>();
+                    }
                     continue;
                 }
             }
@@ -146,21 +162,21 @@ impl<'a> Aligner<'a> {
                 .slots
                 .iter()
                 .map(|known| &known.slot.kind)
-                .find(|kind| kind.rules.rest || kind.takes_token(self.reading, at));
+                .find(|kind| kind.rules.rest || self.reading.offered(kind) & bit(at) != 0);
             match taker {
                 _ if self.known & bit(at) != 0 || word.is_slight() => word.weight.min(KNOWN_WORD_COST),
                 Some(kind) if kind.rules.rest => 0.1,
+                None if self.recipe.slots.iter().any(|known| known.slot.kind.explains(word.token.concept)) => 0.0,
                 Some(kind) if spare_slots > 0 || kind.rules.list => {
                     spare_slots = spare_slots.saturating_sub(1);
-                    if word.token.firm || word.token.exists { 0.0 } else { 0.3 }
+                    if word.token.firm || word.token.exists || kind.explains(word.token.concept) { 0.0 } else { 0.3 }
                 }
                 _ => word.weight * 0.8,
             }
         };
         let unexplained: f32 = positions(left).map(cost).sum();
-        let is_offered = |known: &&CommandSlot| {
-            (0..self.reading.words.len()).any(|at| known.slot.kind.takes_token(self.reading, at))
-        };
+        let is_offered =
+            |known: &CommandSlot| known.slot.kind.rules.rest || self.reading.offered(&known.slot.kind) != 0;
         let blanks = self.recipe.slots.iter().filter(|known| !known.optional && !is_offered(known)).count();
         wording.missing + unexplained + BLANK_COST * blanks as f32
     }
@@ -205,9 +221,10 @@ impl<'a> Aligner<'a> {
     fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
         let modified = uses.iter().fold(0, |set, found| set | found.taken);
         let (mut free, mut cost, mut assumes) = (self.reading.all() & !modified, 0.0, false);
-        let mut said = Vec::new();
-        for element in &wording.elements {
+        let (mut said, mut partial) = (Vec::new(), 0);
+        for (position, element) in wording.elements.iter().enumerate() {
             let Element::Word(concept, class) = element else { continue };
+            let is_optional = position < MAX_TOKENS && wording.optional & bit(position) != 0;
             said.push(*concept);
             // A word may serve a modifier and the phrasing at once, unless it is one that must be certain.
             let is_shared = || *class < Class::Destroying && self.find(*concept, modified).is_some();
@@ -215,14 +232,19 @@ impl<'a> Aligner<'a> {
                 Some((at, whole))
                     if whole || self.reading.words[at].token.parts.iter().all(|part| said.contains(part)) =>
                 {
-                    free &= !bit(at)
+                    free &= !bit(at);
+                    // Where a word is optional to the phrasing, a modifier's claim on it comes first.
+                    cost += if is_optional && self.modifying & bit(at) != 0 { 0.1 } else { 0.0 };
                 }
-                Some(_) => {}
+                // Only part of a phrase: "folder" in "this folder". The rest may yet follow.
+                Some((at, _)) => partial |= if *class >= Class::Plain { bit(at) } else { 0 },
                 None if self.is_implied(*concept) => cost += 0.02,
+                None if is_optional && *class < Class::Destroying && is_shared() => {}
                 None if is_shared() => cost += if *class < Class::Plain { 0.05 } else { SHARED_WORD_COST },
                 None => (cost, assumes) = (cost + missing_cost(*class), assumes || *class >= Class::Scope),
             }
         }
+        cost += SHARED_WORD_COST * (partial & free).count_ones() as f32;
         let mut fills: Vec<(Arc<str>, Fill)> = Vec::new();
         for (slot, fill) in uses.iter().filter(|found| found.additions().is_empty()).flat_map(|found| &found.fills) {
             fills.push((Arc::clone(&slot.name), fill.clone()));
@@ -247,6 +269,9 @@ impl<'a> Aligner<'a> {
         cost += positions(free & self.known)
             .map(|at| self.reading.words[at].weight.min(KNOWN_WORD_COST) * 0.8)
             .sum::<f32>();
+        // A request's opening order says what is to happen, so a phrasing should have it.
+        let is_order = self.reading.concept(0).is_some_and(Concept::asks_for_change);
+        cost += if is_order && free & self.known & bit(0) != 0 { 2.0 * KNOWN_WORD_COST } else { 0.0 };
         let unexplained = free & !self.known;
         Some(Alignment { fills, uses, unexplained, assumes, cost: cost + self.reading.weight(unexplained) })
     }
@@ -281,7 +306,7 @@ impl<'a> Aligner<'a> {
         let cues = Cues { before: concept(-1), after: concept(1), after_slot, optional: known.optional };
         let kind = &known.slot.kind;
         let mut fills = Vec::new();
-        for at in positions(free) {
+        for at in positions(if kind.rules.rest { free } else { free & self.reading.offered(kind) }) {
             let Some(longest) = kind.fill(self.reading, at, free, cues) else { continue };
             // A list or phrase may also stop short, and leave the rest to another slot.
             let shorter = positions(longest.taken).skip(1).filter(|_| !kind.rules.rest).map(|stop| free & !bit(stop));

@@ -1,4 +1,4 @@
-//! A recipe ready to match. Each is compiled when a request first comes near it, so that start-up stays quick.
+//! A recipe ready to match. Its commands and modifiers are compiled when a request first comes near it, so that start-up stays quick.
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, ensure};
 
 use super::format;
+use super::lexicon::Lexicon;
 use super::modifier::Modifier;
 use super::phrasing::{Element, Phrasing};
 use super::slot::{Scope, Slot};
 use super::template::Template;
 use crate::host::Userland;
-use crate::request::{Class, Concept, VOCABULARY};
-use crate::text::pattern;
+use crate::request::{Class, Concept};
 
 /// The family that every recipe uses.
 const UNIVERSAL_FAMILY: &str = "any";
@@ -35,6 +35,11 @@ pub struct Family {
 pub struct Recipe {
     pub source: format::Recipe,
     pub topic: Arc<Topic>,
+    pub phrasings: Vec<Phrasing>,
+    /// The words that it explains wherever they stand, sorted.
+    pub words: Vec<Concept>,
+    /// It has a slot that takes the rest of a request.
+    pub takes_rest: bool,
     pub compiled: OnceLock<Result<Compiled, String>>,
 }
 
@@ -49,17 +54,52 @@ pub struct CommandSlot {
 }
 
 pub struct Compiled {
-    pub phrasings: Vec<Phrasing>,
     pub variants: Vec<Variant>,
     pub slots: Vec<CommandSlot>,
     /// The recipe's own modifiers, then those of each family that it uses.
     pub modifiers: Vec<Arc<[Modifier]>>,
-    /// Words that the recipe explains wherever they stand.
-    pub words: HashSet<Concept>,
 }
 
 fn modifiers(sources: &[format::Modifier], scope: &Scope) -> Result<Arc<[Modifier]>> {
-    sources.iter().map(|source| Modifier::compile(source, scope)).collect()
+    let mut lexicon = Lexicon::default();
+    sources.iter().map(|source| Modifier::compile(source, scope, &mut lexicon)).collect()
+}
+
+impl Recipe {
+    pub fn new(source: format::Recipe, topic: Arc<Topic>, lexicon: &mut Lexicon) -> Result<Self> {
+        ensure!(!source.id.is_empty() && !source.say.is_empty(), "it needs `id` and `say`");
+        ensure!(source.command.is_empty() == source.question.is_some(), "it needs either `command` or `question`");
+        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, &topic.scope, lexicon));
+        let phrasings: Vec<Phrasing> = phrasings.collect::<Result<_>>()?;
+        let (mut words, mut takes_rest) = (Vec::new(), false);
+        for phrasing in &phrasings {
+            phrasing.walk(&mut |element| match element {
+                Element::Word(concept, _) => words.push(*concept),
+                Element::Slot(slot) => takes_rest |= slot.kind.rules.rest,
+                Element::Choice(_) => {}
+            });
+        }
+        [&source.also, &topic.context].into_iter().for_each(|text| lexicon.read_loosely(text, &mut words));
+        let programs = source.command.iter().filter_map(|variant| leading_program(variant.template()));
+        words.extend(programs.flat_map(|program| lexicon.read(program)).filter(|it| it.class() == Class::Plain));
+        words.sort_unstable();
+        words.dedup();
+        Ok(Self { source, topic, phrasings, words, takes_rest, compiled: OnceLock::new() })
+    }
+
+    /// The names of the families whose modifiers it takes, in the order of their additions.
+    pub fn families(&self) -> impl Iterator<Item = &str> {
+        let templates = self.source.command.iter().flat_map(|variant| variant.template().split("{@").skip(1));
+        let included = templates.filter_map(|rest| rest.split('}').next());
+        let mut seen = HashSet::new();
+        let all = included.chain(self.source.uses.iter().map(String::as_str)).chain([UNIVERSAL_FAMILY]);
+        all.filter(move |name| seen.insert(*name))
+    }
+
+    /// A negation changes the meaning by its place, so only a phrasing or a modifier explains one.
+    pub fn explains(&self, concept: Concept) -> bool {
+        self.words.binary_search(&concept).is_ok() && concept.class() != Class::Negation
+    }
 }
 
 impl Family {
@@ -72,24 +112,18 @@ impl Family {
 impl Compiled {
     pub fn new<'a>(recipe: &Recipe, family: impl Fn(&str) -> Option<&'a Family>) -> Result<Self> {
         let (source, scope) = (&recipe.source, &recipe.topic.scope);
-        ensure!(!source.id.is_empty() && !source.say.is_empty(), "it needs `id` and `say`");
-        ensure!(source.command.is_empty() == source.question.is_some(), "it needs either `command` or `question`");
         let named = |name: &str| family(name).with_context(|| format!("{name:?} is no known family"));
-        let mut families: Vec<String> = Vec::new();
         let mut variants = Vec::new();
         for variant in source.command.iter() {
             let mut text = variant.template().to_owned();
-            for found in pattern!(r"\{@(\w+)\}").captures_iter(variant.template()) {
-                text = text.replace(&found[0], &named(&found[1])?.source.template);
-                families.push(found[1].to_owned());
+            for name in recipe.families() {
+                text = text.replace(&format!("{{@{name}}}"), &named(name)?.source.template);
             }
             let pipe = if text.contains("{+pipe}") { "" } else { " {+pipe}" };
             let template = Template::parse(&format!("{{+before}} {text}{pipe} {{+redirect}}"), scope)?;
             variants.push(Variant { template, userland: variant.userland() });
         }
-        families.extend(source.uses.iter().cloned().chain(family(UNIVERSAL_FAMILY).map(|_| UNIVERSAL_FAMILY.into())));
-        let mut seen = HashSet::new();
-        let shared = families.iter().filter(|name| seen.insert(*name)).map(|name| named(name)?.modifiers());
+        let shared = recipe.families().map(|name| named(name)?.modifiers());
         let modifiers = [modifiers(&source.modifiers, scope)].into_iter().chain(shared).collect::<Result<_>>()?;
 
         let mut slots: Vec<CommandSlot> = Vec::new();
@@ -99,14 +133,9 @@ impl Compiled {
                 None => slots.push(CommandSlot { slot: part.slot.clone(), optional: part.default.is_some() }),
             }
         }
-        let phrasings: Vec<Phrasing> =
-            source.say.iter().map(|text| Phrasing::parse(text, scope)).collect::<Result<_>>()?;
-        let mut words: HashSet<Concept> =
-            [&source.also, &recipe.topic.context].into_iter().flat_map(|text| loose_words(text)).collect();
         let mut stray = None;
-        for phrasing in &phrasings {
+        for phrasing in &recipe.phrasings {
             phrasing.walk(&mut |element| match element {
-                Element::Word(concept, _) => drop(words.insert(*concept)),
                 Element::Slot(slot) if !slots.iter().any(|known| known.slot.name == slot.name) => stray = Some(slot),
                 _ => {}
             });
@@ -114,11 +143,7 @@ impl Compiled {
         if let Some(slot) = stray {
             anyhow::bail!("{{{}}} is in a phrasing but not in the command", slot.name);
         }
-        let programs = source.command.iter().flat_map(|variant| leading_program(variant.template()));
-        words.extend(programs.map(Concept::of).filter(|concept| concept.class() == Class::Plain));
-        // A negation changes the meaning by its place, so only a phrasing or a modifier explains one.
-        words.retain(|concept| concept.class() != Class::Negation);
-        Ok(Self { phrasings, variants, slots, modifiers, words })
+        Ok(Self { variants, slots, modifiers })
     }
 
     /// Whether some variant has the hole `name`, and if so whether it takes only one addition.
@@ -127,12 +152,6 @@ impl Compiled {
     }
 }
 
-/// The meanings of a list of words, each alone and in any phrase that it opens.
-fn loose_words(text: &str) -> Vec<Concept> {
-    let alone = text.split([' ', ',', '\n']).filter(|word| !word.is_empty()).flat_map(|word| VOCABULARY.concepts(word));
-    alone.chain(VOCABULARY.concepts(text)).collect()
-}
-
-pub fn leading_program(template: &str) -> Option<&str> {
+fn leading_program(template: &str) -> Option<&str> {
     template.split(' ').find(|word| *word != "sudo").filter(|word| word.starts_with(char::is_alphanumeric))
 }

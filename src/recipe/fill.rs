@@ -8,9 +8,14 @@ use std::sync::LazyLock;
 use super::reading::{DOUBT, Familiarity, Reading, Tokens, bit};
 use super::slot::SlotType;
 use crate::request::{Class, Concept, Shape, Value};
+use crate::text::pattern;
 
 /// The most words that a `phrase` slot takes without quotes.
 const MAX_PHRASE_WORDS: usize = 4;
+
+/// What general tools make no sense of, so that a slot which is made for it comes first.
+const NOT_TEXT: &str =
+    r"(?i)\.(mp[34]|mkv|mov|avi|webm|wav|flac|ogg|jpe?g|png|gif|webp|pdf|db|sqlite3?|zip|t?gz|bz2|xz|zst|7z|tar)$|^s3:";
 
 struct Connectives {
     naming: [Concept; 2],
@@ -71,6 +76,8 @@ pub struct Cues {
 struct Support {
     named: bool,
     noun: bool,
+    /// It follows its noun and ends its phrase: "the branch login".
+    apposed: bool,
     plural_noun_after: bool,
     before: bool,
     /// The cue before is a word that means something, such as "containing".
@@ -99,11 +106,24 @@ impl SlotType {
         let support = self.support(reading, at, end, cues);
         fill.cost += self.price(reading, at, &fill.items[0].value, support, cues)?;
         fill.beside |= support.beside;
+        if self.rules.pattern.is_some() && matches!(fill.items[0].value.shape(), Shape::File | Shape::Url) {
+            fill.cost -= if pattern!(NOT_TEXT).is_match(&fill.items[0].text) { 0.25 } else { 0.02 };
+        }
         Some(fill)
     }
 
     pub fn takes_token(&self, reading: &Reading, at: usize) -> bool {
-        self.accepted(reading, at).is_some() || self.choice(reading, at, Tokens::MAX).is_some()
+        let is_grammar = |(value, _): &(&Value, usize)| {
+            let word = &reading.words[at];
+            let is_named = at > 0
+                && reading.concept(at - 1).is_some_and(|it| WORDS.naming.contains(&it) || WORDS.quoting.contains(&it));
+            value.shape() == Shape::Word
+                && !is_named
+                && word.class != Some(Class::Plain)
+                && word.familiarity != Familiarity::LikelyName
+        };
+        self.accepted(reading, at).is_some_and(|taken| !is_grammar(&taken))
+            || self.choice(reading, at, Tokens::MAX).is_some()
     }
 
     fn choice(&self, reading: &Reading, at: usize, free: Tokens) -> Option<Fill> {
@@ -130,8 +150,8 @@ impl SlotType {
                 .iter()
                 .any(|it| matches!(it.shape(), Shape::File | Shape::Folder | Shape::Glob | Shape::Url));
         let is_last_resort = matches!(value.shape(), Shape::Word | Shape::Quoted);
-        let fits = self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(token.spelling(value)));
-        (fits && !(self.rules.path && is_last_resort && is_something_else)).then_some((value, rank))
+        (!(self.rules.path && is_last_resort && is_something_else) && self.fits(token.spelling(value)))
+            .then_some((value, rank))
     }
 
     fn item(&self, reading: &Reading, at: usize) -> Option<(Item, usize)> {
@@ -158,7 +178,7 @@ impl SlotType {
                 })
             };
             end += (start + 1..start + MAX_PHRASE_WORDS).take_while(continues).count();
-            fill.cost += 0.6 * (end - start) as f32;
+            fill.cost += 0.45 * (end - start) as f32;
         }
         if end > start {
             fill.items[0] = word_item(reading, start, end);
@@ -204,7 +224,12 @@ impl SlotType {
         };
         support.named = step_over(&WORDS.naming, &mut support);
         support.noun = step_over(&self.nouns, &mut support);
-        support.named |= support.noun && is_in(start - 1, &WORDS.quoting);
+        // But not in "the first word of each line".
+        support.named |= support.noun
+            && is_in(start - 1, &WORDS.quoting)
+            && !reading.words[start].token.is_any(&["of", "in", "from", "on", "count"]);
+        let is_last = reading.words.get(end + 1).is_none_or(|next| next.class == Some(Class::Link));
+        support.apposed = support.noun && is_last;
         step_over(&WORDS.transparent, &mut support);
         let noun_after = !support.noun && is_in(end + 1, &self.nouns);
         if noun_after {
@@ -276,6 +301,7 @@ impl SlotType {
         let is_adjective = support.plural_noun_after && familiarity != Familiarity::LikelyName;
         match familiarity {
             Familiarity::English if self.rules.loose && support.strong_before => Some(0.4),
+            Familiarity::English if support.apposed && support.before && !is_absent_path => Some(0.48),
             Familiarity::English => (placed && !is_absent_path).then_some(0.75),
             _ if is_absent_path && cues.optional => (support.before || support.usual).then_some(0.45),
             _ if is_absent_path => (placed || support.usual).then_some(0.42),

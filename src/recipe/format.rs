@@ -29,8 +29,6 @@ pub struct Recipe {
     pub uses: Vec<String>,
     pub needs: Vec<String>,
     pub modifiers: Vec<Modifier>,
-    /// Its phrasings may have no telling word, so it is tried on every request.
-    pub always: bool,
     pub examples: Vec<Example>,
     pub rejects: Vec<String>,
 }

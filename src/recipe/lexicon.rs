@@ -1,122 +1,77 @@
-//! The words that recipes use: which recipes each one points to, and what a misspelt one was meant to be.
+//! The words that recipes use, and what a misspelt one was meant to be.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use crate::request::{Class, Concept, Token, VOCABULARY};
-
-/// How many recipes are aligned in full with a request.
-const SHORTLIST: usize = 60;
+use crate::request::{Class, Concept, VOCABULARY};
 
 #[derive(Default)]
 pub struct Lexicon {
-    postings: HashMap<Concept, Vec<u32>>,
-    spellings: BTreeSet<String>,
-    recipes: usize,
-}
-
-/// The words of a phrasing, with its slots and brackets taken out.
-pub fn bare_words(phrasing: &str) -> String {
-    let mut in_slot = false;
-    let blank_out = |c: char| {
-        in_slot = c == '{' || in_slot && c != '}';
-        if in_slot || "}()[]|".contains(c) { ' ' } else { c }
-    };
-    phrasing.chars().map(blank_out).collect()
-}
-
-/// The spellings and meanings in some text, gathered apart so that files can be read in parallel.
-#[derive(Default)]
-pub struct Gathered {
-    pub spellings: BTreeSet<String>,
-    known: HashMap<String, Concept>,
-}
-
-impl Gathered {
-    /// The meanings of each word of `text`, alone and in phrases.
-    pub fn concepts(&mut self, text: &str) -> BTreeSet<Concept> {
-        let text = bare_words(text).to_lowercase();
-        let words: Vec<&str> = text.split([' ', '-', '\n']).filter(|word| !word.is_empty()).collect();
-        let mut concepts = BTreeSet::new();
-        for (at, word) in words.iter().enumerate() {
-            if !self.known.contains_key(*word) {
-                self.known.insert((*word).to_owned(), Concept::of(word));
-                self.spellings.insert((*word).to_owned());
-            }
-            concepts.insert(self.known[*word]);
-            concepts.extend(VOCABULARY.longer_phrase(&words[at..]));
-        }
-        concepts
-    }
+    /// Each spelling with its meaning, and in how many files it occurs.
+    spellings: HashMap<String, (Concept, usize)>,
+    concepts: HashMap<Concept, usize>,
 }
 
 impl Lexicon {
-    pub fn add_recipe(&mut self, concepts: &BTreeSet<Concept>) {
-        for concept in concepts {
-            self.postings.entry(*concept).or_default().push(self.recipes as u32);
-        }
-        self.recipes += 1;
+    /// The meanings in a recipe's text, whose words are remembered. Most recur, so this also spares stemming them again.
+    pub fn read(&mut self, text: &str) -> Vec<Concept> {
+        VOCABULARY.concepts_with(text, &mut |word| match self.spellings.get(word) {
+            Some((concept, _)) => *concept,
+            None => self.spellings.entry(word.to_owned()).or_insert((Concept::of(word), 1)).0,
+        })
     }
 
-    /// Adds words that point to no one recipe, such as those of modifiers.
-    pub fn add_words(&mut self, spellings: impl IntoIterator<Item = String>) {
-        for spelling in spellings {
-            self.postings.entry(Concept::of(&spelling)).or_default();
-            self.spellings.insert(spelling);
+    /// Every meaning that a run of the words in `text` may have, whatever its slots and brackets.
+    pub fn read_loosely(&mut self, text: &str, concepts: &mut Vec<Concept>) {
+        for run in text
+            .split('{')
+            .map(|part| part.rsplit('}').next().unwrap_or(part))
+            .flat_map(|part| part.split(['(', ')', '[', ']', '|', ',']))
+        {
+            concepts.extend(self.read(run));
+            if run.trim().contains(' ') {
+                run.split(' ').for_each(|word| concepts.extend(self.read(word)));
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (spelling, (concept, uses)) in other.spellings {
+            self.spellings.entry(spelling).or_insert((concept, 0)).1 += uses;
+            *self.concepts.entry(concept).or_default() += uses;
         }
     }
 
     pub fn knows(&self, word: &str) -> bool {
-        self.spellings.contains(word) || self.postings.contains_key(&Concept::of(word))
-    }
-
-    /// The recipes that share the rarest words with `tokens`.
-    pub fn shortlist<'a>(&self, tokens: impl Iterator<Item = (&'a Token, &'a [Concept])>) -> Vec<usize> {
-        let concepts: BTreeSet<Concept> = tokens
-            .flat_map(|(token, implied)| token.concept.iter().chain(&token.parts).chain(implied).copied())
-            .collect();
-        let mut scores = vec![0.0_f32; self.recipes];
-        for concept in concepts {
-            let recipes = self.postings.get(&concept).map_or(&[][..], Vec::as_slice);
-            let rarity = (1.0 + self.recipes as f32 / recipes.len().max(1) as f32).ln();
-            let worth = if concept.class() < Class::Plain { 0.2 * rarity } else { rarity };
-            recipes.iter().for_each(|recipe| scores[*recipe as usize] += worth);
-        }
-        let mut best: Vec<usize> = (0..self.recipes).filter(|recipe| scores[*recipe] > 0.0).collect();
-        if best.len() > SHORTLIST {
-            best.select_nth_unstable_by(SHORTLIST, |a, b| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b)));
-            best.truncate(SHORTLIST);
-        }
-        best
+        self.spellings.contains_key(word) || self.concepts.contains_key(&Concept::of(word))
     }
 
     /// The word that the unknown `word` is a slip of the finger away from.
     pub fn mend(&self, word: &str) -> Option<&str> {
-        if word.len() < 3 || !word.bytes().all(|letter| letter.is_ascii_lowercase()) || self.knows(word) {
+        let is_plain = word.len() >= 3 && word.bytes().all(|letter| letter.is_ascii_lowercase());
+        if !is_plain || self.knows(word) || VOCABULARY.is_listed(word) {
             return None;
         }
-        let letters = |word: &str| word.bytes().map(|letter| 1_u64 << (letter % 32) * 2).fold(0, u64::wrapping_add);
+        let letters = |word: &str| word.bytes().map(|letter| 1_u64 << (letter % 32 * 2)).fold(0, u64::wrapping_add);
         let presence = |word: &str| word.bytes().fold(0_u32, |set, letter| set | 1 << (letter % 32));
-        let allowed = if word.len() >= 8 { 2 } else { 1 };
-        let is_near = |known: &&String| {
+        let allowed = if word.len() >= 7 { 2 } else { 1 };
+        let is_near = |known: &&str| {
             known.len().abs_diff(word.len()) <= allowed
                 && (presence(known) ^ presence(word)).count_ones() as usize <= 2 * allowed
+                && strsim::osa_distance(word, known) <= allowed
         };
-        let rank = |known: &String| {
-            let distance = strsim::osa_distance(word, known);
+        let rank = |known: &str| {
             let swapped = letters(known) == letters(word);
             let concept = Concept::of(known);
             // Short words lie close together, and nothing may be destroyed on a guess at one.
             let is_risky = word.len() < 5 && concept.class() == Class::Destroying || word.len() < 4 && known.len() < 4;
             let same_start = known.bytes().next() == word.bytes().next();
-            let uses = self.postings.get(&concept).map_or(0, Vec::len);
-            (distance <= allowed && (swapped || same_start && !is_risky)).then_some((
-                distance,
-                !swapped,
-                known.len() < word.len(),
-                std::cmp::Reverse(uses),
-            ))
+            let uses = std::cmp::Reverse(
+                self.concepts.get(&concept).copied().unwrap_or(usize::from(VOCABULARY.is_filler(known)) * 20),
+            );
+            (swapped || same_start && !is_risky)
+                .then(|| (strsim::osa_distance(word, known), !swapped, known.len() < word.len(), uses))
         };
-        let near = self.spellings.iter().filter(is_near).filter(|known| strsim::osa_distance(word, known) <= allowed);
-        near.filter_map(|known| Some((rank(known)?, known.as_str()))).min().map(|(_, known)| known)
+        let candidates = self.spellings.keys().map(String::as_str).chain(VOCABULARY.words());
+        candidates.filter(is_near).filter_map(|known| Some((rank(known)?, known))).min().map(|(_, known)| known)
     }
 }

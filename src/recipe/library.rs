@@ -8,11 +8,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use include_dir::{Dir, include_dir};
 use rayon::prelude::*;
 
-use super::compiled::{Compiled, Family, Recipe, Topic, leading_program};
+use super::compiled::{Compiled, Family, Recipe, Topic};
 use super::format;
-use super::lexicon::{Gathered, Lexicon};
+use super::lexicon::Lexicon;
+use super::shortlist::Postings;
 use super::slot::Scope;
-use crate::request::{Concept, VOCABULARY};
+use crate::request::Concept;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
 
@@ -21,19 +22,20 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 #[derive(Default)]
 pub struct Library {
     pub(super) recipes: Vec<Recipe>,
-    pub(super) families: HashMap<String, Family>,
+    families: HashMap<String, Family>,
     pub(super) lexicon: Lexicon,
-    /// The recipes that are tried on every request.
-    pub(super) general: Vec<usize>,
-    /// The user's files and recipes that were skipped, and why.
+    pub(super) postings: Postings,
+    /// The files and recipes that were skipped, and why.
     pub faults: Vec<String>,
 }
 
-/// One file, read.
+/// One file, read. Each recipe and family comes with all the words that it knows.
+#[derive(Default)]
 struct Loaded {
-    recipes: Vec<(Recipe, BTreeSet<Concept>)>,
-    families: Vec<(String, Family)>,
-    spellings: BTreeSet<String>,
+    recipes: Vec<(Recipe, Vec<Concept>)>,
+    families: Vec<(String, Family, Vec<Concept>)>,
+    lexicon: Lexicon,
+    faults: Vec<String>,
 }
 
 /// The recipe files at `path`, which is one of them or a folder.
@@ -55,25 +57,24 @@ impl Library {
             load(&name, &read(path).with_context(|| name.clone())?, true)
         });
         let mut library = Self::default();
-        let mut recipes = Vec::new();
+        let (mut recipes, mut family_numbers) = (Vec::new(), HashMap::new());
         for loaded in ours.chain(theirs).collect::<Vec<_>>() {
-            match loaded {
-                Ok(loaded) => {
-                    recipes.extend(loaded.recipes);
-                    library.families.extend(loaded.families);
-                    library.lexicon.add_words(loaded.spellings);
-                }
-                Err(error) => library.faults.push(format!("{error:#}")),
+            let loaded =
+                loaded.unwrap_or_else(|error| Loaded { faults: vec![format!("{error:#}")], ..Loaded::default() });
+            for (name, family, words) in loaded.families {
+                family_numbers.insert(name.clone(), library.postings.add_family(&words));
+                library.families.insert(name, family);
             }
+            recipes.extend(loaded.recipes);
+            library.lexicon.merge(loaded.lexicon);
+            library.faults.extend(loaded.faults);
         }
-        library.lexicon.add_words(VOCABULARY.words().map(str::to_owned));
         let users = recipes.iter().filter(|(recipe, _)| recipe.topic.is_users);
         let replaced: BTreeSet<String> = users.map(|(recipe, _)| recipe.source.id.clone()).collect();
-        for (recipe, concepts) in
-            recipes.into_iter().filter(|(it, _)| it.topic.is_users || !replaced.contains(&it.source.id))
-        {
-            library.general.extend(recipe.source.always.then_some(library.recipes.len()));
-            library.lexicon.add_recipe(&concepts);
+        recipes.retain(|(recipe, _)| recipe.topic.is_users || !replaced.contains(&recipe.source.id));
+        for (recipe, words) in recipes {
+            let families = recipe.families().filter_map(|name| family_numbers.get(name).copied()).collect();
+            library.postings.add_recipe(&recipe, &words, families);
             library.recipes.push(recipe);
         }
         let broken = library
@@ -109,22 +110,55 @@ fn load(name: &str, text: &str, is_users: bool) -> Result<Loaded> {
     })?;
     let scope = Scope::new(&file.slot).with_context(|| name.to_owned())?;
     let topic = Arc::new(Topic { file: name.to_owned(), is_users, context: file.context, scope });
-    let mut gathered = Gathered::default();
-    let modifier_words =
-        |modifiers: &[format::Modifier]| modifiers.iter().flat_map(|it| it.say.iter().cloned()).collect::<Vec<_>>();
-    let choices =
-        file.slot.values().flat_map(|slot| slot.choices.keys().chain(&slot.nouns)).map(|words| words.replace(',', " "));
-    for text in file.family.values().flat_map(|family| modifier_words(&family.modifiers)).chain(choices) {
-        gathered.concepts(&text);
+    let mut loaded = Loaded::default();
+    for source in file.recipe {
+        let id = source.id.clone();
+        match Recipe::new(source, Arc::clone(&topic), &mut loaded.lexicon) {
+            Ok(recipe) => {
+                let mut words = recipe.words.clone();
+                modifier_words(&recipe.source.modifiers, &topic.scope, &mut loaded.lexicon, &mut words);
+                recipe
+                    .source
+                    .command
+                    .iter()
+                    .for_each(|variant| slot_words(variant.template(), &topic.scope, &mut words));
+                loaded.recipes.push((recipe, distinct(words)));
+            }
+            Err(error) => loaded.faults.push(format!("{name}: recipe {id}: {error:#}")),
+        }
     }
-    let recipe = |source: format::Recipe| {
-        let programs = source.command.iter().filter_map(|variant| leading_program(variant.template()));
-        let texts = source.say.iter().chain([&source.also, &topic.context]).map(String::as_str).chain(programs);
-        let text = texts.map(str::to_owned).chain(modifier_words(&source.modifiers)).collect::<Vec<_>>().join("\n");
-        let concepts = gathered.concepts(&text);
-        (Recipe { source, topic: Arc::clone(&topic), compiled: OnceLock::new() }, concepts)
-    };
-    let recipes = file.recipe.into_iter().map(recipe).collect();
-    let family = |(name, source)| (name, Family { source, topic: Arc::clone(&topic), modifiers: OnceLock::new() });
-    Ok(Loaded { recipes, families: file.family.into_iter().map(family).collect(), spellings: gathered.spellings })
+    for (name, source) in file.family {
+        let mut words = Vec::new();
+        modifier_words(&source.modifiers, &topic.scope, &mut loaded.lexicon, &mut words);
+        loaded.families.push((
+            name,
+            Family { source, topic: Arc::clone(&topic), modifiers: OnceLock::new() },
+            distinct(words),
+        ));
+    }
+    for text in file.slot.values().flat_map(|slot| slot.choices.keys().chain(&slot.nouns)) {
+        loaded.lexicon.read_loosely(text, &mut Vec::new());
+    }
+    Ok(loaded)
+}
+
+fn modifier_words(modifiers: &[format::Modifier], scope: &Scope, lexicon: &mut Lexicon, words: &mut Vec<Concept>) {
+    for text in modifiers.iter().flat_map(|modifier| modifier.say.iter()) {
+        lexicon.read_loosely(text, words);
+        slot_words(text, scope, words);
+    }
+}
+
+/// Adds the nouns and choices of the slots in `text`.
+fn slot_words(text: &str, scope: &Scope, words: &mut Vec<Concept>) {
+    let names = text.split('{').skip(1).filter_map(|rest| rest.split(['}', '=', '|']).next());
+    for kind in names.filter_map(|name| scope.kind(name)) {
+        words.extend(kind.nouns.iter().chain(kind.choices.iter().flat_map(|(concepts, _)| concepts)));
+    }
+}
+
+fn distinct(mut words: Vec<Concept>) -> Vec<Concept> {
+    words.sort_unstable();
+    words.dedup();
+    words
 }

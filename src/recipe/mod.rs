@@ -12,6 +12,7 @@ mod phrasing;
 mod reading;
 mod render;
 mod search;
+mod shortlist;
 mod slot;
 mod steps;
 mod template;

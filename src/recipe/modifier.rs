@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::fill::{Cues, Fill};
 use super::format::{self, Several};
+use super::lexicon::Lexicon;
 use super::phrasing::{Element, Phrasing};
 use super::reading::{Reading, Tokens, bit};
 use super::slot::{Scope, Slot};
@@ -14,6 +15,7 @@ use crate::request::{Class, Concept, Shape};
 
 /// Using a modifier costs a little, so that a recipe which says it all itself comes first.
 const COST: f32 = 0.04;
+const STAGE_COST: f32 = 0.09;
 /// How many slight words may stand between two words of a modifier.
 const MAX_GAP: usize = 2;
 
@@ -52,7 +54,7 @@ impl<'a> Use<'a> {
 }
 
 impl Modifier {
-    pub fn compile(source: &format::Modifier, scope: &Scope) -> Result<Self> {
+    pub fn compile(source: &format::Modifier, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
         let additions = |holes: &BTreeMap<String, Several<String>>| -> Result<Additions> {
             let templates =
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
@@ -60,25 +62,24 @@ impl Modifier {
         };
         let mut forms = Vec::new();
         for text in source.say.iter() {
-            let expanded = Phrasing::parse(text, scope)?.expand()?;
+            let expanded = Phrasing::parse(text, scope, lexicon)?.expand()?;
             ensure!(expanded.iter().any(|form| !form.is_empty()), "the modifier {text:?} has only filler words");
             forms.extend(expanded.into_iter().filter(|form| !form.is_empty()));
         }
         Ok(Self { forms, add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        self.forms
-            .iter()
-            .flatten()
-            .filter_map(|element| if let Element::Slot(slot) = element { Some(slot) } else { None })
+    /// Whether it only adds a stage after the command, which a recipe that knows its words may have already.
+    pub fn is_stage(&self) -> bool {
+        !self.add.is_empty() && self.add.keys().all(|hole| hole == "pipe" || hole == "redirect")
     }
 
     /// Adds every place in `reading` where the modifier fits to `uses`.
-    pub fn find<'a>(&'a self, reading: &Reading, present: &[Concept], order: usize, uses: &mut Vec<Use<'a>>) {
+    pub fn find<'a>(&'a self, reading: &Reading, order: usize, uses: &mut Vec<Use<'a>>) {
         let may_fit = |element: &Element| match element {
-            Element::Word(concept, class) => *class == Class::Link || present.contains(concept),
-            _ => true,
+            Element::Word(concept, class) => *class == Class::Link || reading.says(*concept),
+            Element::Slot(slot) => reading.offered(&slot.kind) != 0 || slot.kind.rules.rest,
+            Element::Choice(_) => true,
         };
         let first = uses.len();
         for form in self.forms.iter().filter(|form| form.iter().all(may_fit)) {
@@ -90,7 +91,7 @@ impl Modifier {
                     fills: Vec::new(),
                     taken: 0,
                     beside: 0,
-                    cost: COST,
+                    cost: if self.is_stage() { STAGE_COST } else { COST },
                 };
                 if !follow(form, 0, reading, start, &mut found) {
                     continue;
@@ -153,7 +154,9 @@ fn follow<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize, fo
     // A preposition may be left out, unless it is all that introduces a value.
     let introduces = next == 0
         || matches!(form.get(next + 1), Some(Element::Slot(slot)) if slot.kind.rules.path || slot.kind.takes.contains(&Shape::Word));
-    matches!(element, Element::Word(_, Class::Link)) && !introduces && follow(form, next + 1, reading, at, found)
+    matches!(element, Element::Word(concept, Class::Link) if *concept != Concept::of("and"))
+        && !introduces
+        && follow(form, next + 1, reading, at, found)
 }
 
 type Taken<'a> = (usize, usize, Option<(&'a Slot, Fill)>);
@@ -166,7 +169,12 @@ fn take<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize) -> O
     };
     match &form[next] {
         Element::Slot(slot) => {
-            let cues = Cues { before: word_at(next.checked_sub(1)), after: word_at(Some(next + 1)), ..Cues::default() };
+            let cues = Cues {
+                before: word_at(next.checked_sub(1)),
+                after: word_at(Some(next + 1)),
+                after_slot: next > 0 && matches!(form[next - 1], Element::Slot(_)),
+                optional: false,
+            };
             let reserved = (at + 1..reading.words.len())
                 .find(|later| cues.after.is_some() && reading.concept(*later) == cues.after);
             let fill = slot.kind.fill(reading, at, !reserved.map_or(0, bit), cues)?;
@@ -175,6 +183,7 @@ fn take<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize) -> O
         _ => {
             let token = &reading.words[at].token;
             let spells_out = !token.parts.is_empty()
+                && !token.has(Shape::Here)
                 && token.parts.iter().zip(next..).all(|(part, at)| word_at(Some(at)) == Some(*part));
             let elements = if token.concept.is_some() && token.concept == word_at(Some(next)) {
                 Some(1)

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::lexicon::Lexicon;
 use super::slot::{Scope, Slot};
-use crate::request::{Class, Concept, VOCABULARY};
+use crate::request::{Class, Concept};
 
 const MAX_NESTING: usize = 8;
 /// The most sequences that one modifier's phrasing may stand for.
@@ -21,9 +22,9 @@ pub enum Element {
 pub struct Phrasing(pub Vec<Element>);
 
 impl Phrasing {
-    pub fn parse(text: &str, scope: &Scope) -> Result<Self> {
+    pub fn parse(text: &str, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
         let mut rest = text;
-        let phrasing = sequence(&mut rest, scope, 0).with_context(|| format!("in {text:?}"))?;
+        let phrasing = sequence(&mut rest, scope, lexicon, 0).with_context(|| format!("in {text:?}"))?;
         ensure!(rest.is_empty(), "unmatched {:?} in {text:?}", &rest[..1]);
         Ok(phrasing)
     }
@@ -36,6 +37,14 @@ impl Phrasing {
                 _ => visit(element),
             }
         }
+    }
+
+    pub fn needs_no_telling_word(&self) -> bool {
+        self.0.iter().all(|element| match element {
+            Element::Word(_, class) => *class < Class::Scope,
+            Element::Slot(slot) => !slot.kind.takes.is_empty(),
+            Element::Choice(alternatives) => alternatives.iter().any(Self::needs_no_telling_word),
+        })
     }
 
     /// Every sequence of words and slots that the phrasing stands for.
@@ -61,12 +70,12 @@ impl PartialEq for Element {
     }
 }
 
-fn sequence(rest: &mut &str, scope: &Scope, depth: usize) -> Result<Phrasing> {
+fn sequence(rest: &mut &str, scope: &Scope, lexicon: &mut Lexicon, depth: usize) -> Result<Phrasing> {
     ensure!(depth <= MAX_NESTING, "brackets are nested over {MAX_NESTING} deep");
     let mut elements = Vec::new();
     loop {
         let (words, after) = rest.split_at(rest.find(['{', '(', '[', '|', ')', ']']).unwrap_or(rest.len()));
-        elements.extend(VOCABULARY.concepts(words).into_iter().map(|concept| Element::Word(concept, concept.class())));
+        elements.extend(lexicon.read(words).into_iter().map(|concept| Element::Word(concept, concept.class())));
         *rest = after;
         match after.chars().next() {
             Some('{') => {
@@ -74,17 +83,17 @@ fn sequence(rest: &mut &str, scope: &Scope, depth: usize) -> Result<Phrasing> {
                 elements.push(Element::Slot(scope.slot(name).with_context(|| format!("{{{name}}} is no known slot"))?));
                 *rest = after;
             }
-            Some(opening @ ('(' | '[')) => elements.push(choice(rest, opening, scope, depth)?),
+            Some(opening @ ('(' | '[')) => elements.push(choice(rest, opening, scope, lexicon, depth)?),
             _ => return Ok(Phrasing(elements)),
         }
     }
 }
 
-fn choice(rest: &mut &str, opening: char, scope: &Scope, depth: usize) -> Result<Element> {
+fn choice(rest: &mut &str, opening: char, scope: &Scope, lexicon: &mut Lexicon, depth: usize) -> Result<Element> {
     let mut alternatives: Vec<Phrasing> = if opening == '[' { vec![Phrasing::default()] } else { Vec::new() };
     loop {
         *rest = &rest[1..];
-        let alternative = sequence(rest, scope, depth + 1)?;
+        let alternative = sequence(rest, scope, lexicon, depth + 1)?;
         // Synonyms make alternatives equal.
         if !alternatives.iter().any(|earlier| earlier.0 == alternative.0) {
             alternatives.push(alternative);

@@ -1,6 +1,11 @@
 //! A request, or one step of it, as the matcher sees it: tokens, with what each costs to leave out.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use super::lexicon::Lexicon;
+use super::slot::SlotType;
 use crate::host::Host;
 use crate::request::programs::is_program;
 use crate::request::{Class, Concept, Shape, Token, VOCABULARY};
@@ -57,6 +62,10 @@ pub struct Word {
 pub struct Reading<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
+    /// Every meaning that the request has or implies, sorted.
+    concepts: Vec<Concept>,
+    /// For each type of slot asked about so far, the tokens that it could take.
+    offers: RefCell<BTreeMap<*const SlotType, Tokens>>,
 }
 
 impl Word {
@@ -68,6 +77,11 @@ impl Word {
             Familiarity::English
         } else if !shouting && token.text.len() > 1 && token.text == token.text.to_uppercase()
             || VOCABULARY.is_likely_name(&lower)
+            || !shouting
+                && token.span.start > 0
+                && class == Some(Class::Plain)
+                && token.text.starts_with(char::is_uppercase)
+                && !token.concept.is_some_and(Concept::asks_for_change)
             || class == Some(Class::Plain) && is_program_name(&lower, token, host)
         {
             Familiarity::LikelyName
@@ -78,6 +92,10 @@ impl Word {
         };
         let weight = match class {
             _ if token.firm => 1.5,
+            // The reader's own "owned by", for a possessive.
+            _ if token.text.is_empty() => 0.03,
+            // Left over, it would turn a choice into two conditions.
+            _ if token.is("or") => 0.55,
             None if token.has(Shape::Folder) => 1.0,
             None => 0.6,
             Some(Class::Link) => 0.03,
@@ -103,7 +121,39 @@ fn is_program_name(word: &str, token: &Token, host: &Host) -> bool {
     !is_verb && !VOCABULARY.is_ordinary_program(word) && is_program(word, host)
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    pub fn new(text: &'a str, mut words: Vec<Word>) -> Self {
+        // In "total sales in sales.csv", "sales" adds nothing.
+        let files = words
+            .iter()
+            .filter(|word| word.token.has(Shape::File))
+            .filter_map(|word| Path::new(&word.token.text).file_stem());
+        let stems: Vec<Concept> =
+            files.flat_map(|stem| VOCABULARY.concepts(&stem.to_string_lossy().replace(['_', '.'], " "))).collect();
+        for word in words
+            .iter_mut()
+            .filter(|word| word.class == Some(Class::Plain) && !word.token.firm && !word.token.has(Shape::Column))
+        {
+            let is_echo =
+                word.token.concept.is_some_and(|concept| stems.contains(&concept) && !concept.asks_for_change());
+            word.weight = if is_echo && word.familiarity != Familiarity::LikelyName { 0.4 } else { word.weight };
+        }
+        let all = words.iter().flat_map(|word| word.token.concept.iter().chain(&word.token.parts).chain(&word.implies));
+        let mut concepts: Vec<Concept> = all.copied().collect();
+        concepts.sort_unstable();
+        Self { text, words, concepts, offers: RefCell::default() }
+    }
+
+    pub fn says(&self, concept: Concept) -> bool {
+        self.concepts.binary_search(&concept).is_ok()
+    }
+
+    /// The tokens that a slot of this `kind` could take, given the right place.
+    pub fn offered(&self, kind: &SlotType) -> Tokens {
+        let find = || (0..self.words.len()).filter(|at| kind.takes_token(self, *at)).map(bit).sum();
+        *self.offers.borrow_mut().entry(kind).or_insert_with(find)
+    }
+
     pub fn all(&self) -> Tokens {
         (0..self.words.len()).map(bit).sum()
     }

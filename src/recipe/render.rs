@@ -7,8 +7,8 @@ use super::modifier::Use;
 use super::template::{Output, Supply, Template};
 use crate::command::Line;
 use crate::host::Host;
-use crate::request::Request;
 use crate::request::programs::is_builtin;
+use crate::request::{Request, VOCABULARY};
 
 pub struct Rendered {
     pub command: String,
@@ -71,7 +71,8 @@ pub fn render(
             && alignment.uses.iter().all(|found| found.additions().is_empty() || has_hole(found))
             && alignment.fills.iter().all(|(name, _)| variant.template.slots().any(|part| part.slot.name == *name))
     };
-    let is_named = |program: &str| request.tokens.iter().any(|token| token.text == program && !token.is("find"));
+    let is_named =
+        |program: &str| !VOCABULARY.is_english(program) && request.tokens.iter().any(|token| token.text == program);
     let write = |variant: &Variant| {
         let mut output = Output { text: String::new(), blanks: Vec::new(), host, singular };
         variant.template.write(&Supplier { alignment, request, within: None }, &mut output);
@@ -84,7 +85,7 @@ pub fn render(
                 .map(|call| call.program.as_str())
         };
         let is_forbidden = request.ruled_out.iter().any(|program| line.runs(program));
-        let is_other = !request.asked_for.iter().all(|program| line.runs(program));
+        let is_other = !request.asked_for.iter().all(|program| line.makes_use_of(program));
         let missing = programs().any(|program| !is_builtin(program) && host.lacks(program));
         let rank = (
             is_forbidden,

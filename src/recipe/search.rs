@@ -9,7 +9,7 @@ use super::reading::{Reading, Tokens, positions};
 use super::render::render;
 use super::{Draft, Library, Question};
 use crate::host::Host;
-use crate::request::{Concept, Request, Shape, Token};
+use crate::request::{Request, Shape, Token};
 
 /// How many phrasings, of those that look best at a glance, are aligned in full.
 const PHRASINGS_ALIGNED: usize = 40;
@@ -24,37 +24,14 @@ const VARIANT_COST: f32 = 0.25;
 
 /// In the singular, these ask for one result: "the largest file".
 const COUNTED_NOUNS: &[&str] = &[
-    "file",
-    "folder",
-    "subfolder",
-    "one",
-    "process",
-    "program",
-    "commit",
-    "branch",
-    "tag",
-    "line",
-    "word",
-    "entry",
-    "ip",
-    "user",
-    "author",
-    "value",
-    "package",
-    "container",
-    "image",
-    "item",
+    "file", "folder", "subfolder", "one", "process", "program", "commit", "branch", "tag", "line", "word", "entry",
+    "ip", "user", "author", "value", "package", "container", "image", "item", "page", "url", "endpoint", "error",
+    "code", "client", "video", "photo", "picture", "pdf",
 ];
 
 impl Library {
     pub(super) fn search(&self, reading: &Reading, request: &Request, host: &Host) -> Vec<Draft> {
-        let mut near = self.lexicon.shortlist(reading.words.iter().map(|word| (&word.token, word.implies.as_slice())));
-        near.extend(&self.general);
-        near.sort_unstable();
-        near.dedup();
-        let tokens = reading.words.iter().map(|word| &word.token);
-        let present: Vec<Concept> =
-            tokens.flat_map(|token| token.concept.iter().chain(&token.parts)).copied().collect();
+        let near = self.postings.shortlist(&self.recipes, reading);
         let mut family_uses: HashMap<*const Modifier, Vec<Use>> = HashMap::new();
         let mut aligners: Vec<(&Recipe, &Compiled, Aligner)> = Vec::new();
         for recipe in near.into_iter().map(|at| &self.recipes[at]) {
@@ -64,20 +41,17 @@ impl Library {
             {
                 let found = family_uses.entry(family.as_ptr()).or_insert_with(|| {
                     let mut found = Vec::new();
-                    family
-                        .iter()
-                        .enumerate()
-                        .for_each(|(order, modifier)| modifier.find(reading, &present, order, &mut found));
+                    family.iter().enumerate().for_each(|(order, modifier)| modifier.find(reading, order, &mut found));
                     found
                 });
                 uses.extend(found.iter().map(|found| Use { order: offset + found.order, ..found.clone() }));
             }
-            aligners.push((recipe, compiled, Aligner::new(reading, compiled, &recipe.source.needs, uses)));
+            aligners.extend(Aligner::new(reading, recipe, compiled, uses).map(|aligner| (recipe, compiled, aligner)));
         }
 
         let mut wordings = Vec::new();
-        for (at, (_, compiled, aligner)) in aligners.iter().enumerate() {
-            let own = compiled.phrasings.iter().map(|phrasing| aligner.word(phrasing));
+        for (at, (recipe, _, aligner)) in aligners.iter().enumerate() {
+            let own = recipe.phrasings.iter().map(|phrasing| aligner.word(phrasing));
             let mut own: Vec<_> = own.map(|wording| (aligner.estimate(&wording), at, wording)).collect();
             own.sort_by(|a, b| a.0.total_cmp(&b.0));
             wordings.extend(own.into_iter().take(4));

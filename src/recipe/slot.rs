@@ -1,7 +1,7 @@
 //! The types of slot, by `index/slots.toml` and each recipe file's own.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use regex::{Regex, RegexBuilder};
@@ -26,7 +26,7 @@ pub struct SlotType {
     pub nouns: Vec<Concept>,
     /// Words that come before the value where no phrasing says otherwise.
     pub cues: Vec<Concept>,
-    pub pattern: Option<Regex>,
+    pattern: OnceLock<Option<Regex>>,
     pub choices: Vec<(Vec<Concept>, String)>,
 }
 
@@ -51,10 +51,13 @@ impl Scope {
         Ok(Self(definitions.iter().map(compile).collect::<Result<_>>()?))
     }
 
+    pub fn kind(&self, slot: &str) -> Option<&Arc<SlotType>> {
+        let name = slot.trim_end_matches(|c: char| c.is_ascii_digit());
+        self.0.get(name).or_else(|| SHARED.0.get(name))
+    }
+
     pub fn slot(&self, name: &str) -> Option<Slot> {
-        let type_name = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let kind = self.0.get(type_name).or_else(|| SHARED.0.get(type_name))?;
-        Some(Slot { name: name.into(), kind: Arc::clone(kind) })
+        Some(Slot { name: name.into(), kind: Arc::clone(self.kind(name)?) })
     }
 }
 
@@ -87,10 +90,22 @@ fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize
 }
 
 impl SlotType {
+    /// Whether `concept` is one of the type's nouns, or part of a choice.
+    pub fn explains(&self, concept: Option<Concept>) -> bool {
+        concept.is_some_and(|it| self.nouns.contains(&it) || self.choices.iter().any(|(words, _)| words.contains(&it)))
+    }
+
+    /// Whether `text` matches the type's pattern, which is compiled on first use.
+    pub fn fits(&self, text: &str) -> bool {
+        let Some(source) = &self.rules.pattern else { return true };
+        let compile = || RegexBuilder::new(source).case_insensitive(true).build().ok();
+        self.pattern.get_or_init(compile).as_ref().is_some_and(|pattern| pattern.is_match(text))
+    }
+
     fn new(rules: format::SlotType) -> Result<Self> {
+        rules.pattern.as_deref().map(|source| regex_syntax::ast::parse::Parser::new().parse(source)).transpose()?;
         let concepts =
             |words: &Option<String>| words.iter().flat_map(|words| words.split_whitespace()).map(Concept::of).collect();
-        let pattern = rules.pattern.as_ref().map(|source| RegexBuilder::new(source).case_insensitive(true).build());
         let choices = rules.choices.iter().flat_map(|(phrases, value)| {
             phrases.split(',').map(move |phrase| (VOCABULARY.concepts(phrase), value.clone()))
         });
@@ -100,7 +115,7 @@ impl SlotType {
             takes: rules.takes.clone().unwrap_or_default(),
             nouns: concepts(&rules.nouns),
             cues: concepts(&rules.cues),
-            pattern: pattern.transpose()?,
+            pattern: OnceLock::new(),
             choices,
             rules,
         })

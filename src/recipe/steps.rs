@@ -62,7 +62,7 @@ impl Steps<'_> {
                 None => words.push(Word { weight: 0.0, ..word(&token) }),
             }
         }
-        self.library.search(&Reading { text: &self.request.text, words }, self.request, self.host)
+        self.library.search(&Reading::new(&self.request.text, words), self.request, self.host)
     }
 }
 

@@ -11,6 +11,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 
 use crate::host::Host;
+use crate::text::pattern;
 use split::Piece;
 use table::Table;
 pub use value::{Shape, Value};
@@ -97,6 +98,7 @@ impl Request {
     }
 
     fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
+        pieces.drain(..pieces.iter().take_while(|piece| VOCABULARY.is_greeting(&piece.lower)).count());
         let ruled_out = programs::take_ruled_out(&mut pieces, host);
         let asked_for = programs::asked_for(&pieces, host);
         let mut tokens = Reader { text, host, pieces: &pieces, tokens: Vec::new() }.read();
@@ -113,7 +115,12 @@ impl Request {
         } else {
             opening.is_some_and(|word| VOCABULARY.is_looking(word))
         };
-        let only_looks = looks && !orders_change(&tokens);
+        // "Check out" and "do a clean install" open as questions do.
+        let opens_with_change = tokens.first().is_some_and(|first| {
+            first.is("checkout")
+                || opening.is_some_and(|word| word == "do") && first.concept.is_some_and(Concept::asks_for_change)
+        });
+        let only_looks = looks && !opens_with_change && !orders_change(&tokens);
         Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, only_looks })
     }
 }
@@ -150,6 +157,7 @@ impl Reader<'_> {
         while at < self.pieces.len() && self.tokens.len() <= MAX_TOKENS {
             let (token, length) = self
                 .spaced_name(at)
+                .or_else(|| self.full_name(at))
                 .or_else(|| self.measure(at))
                 .or_else(|| self.value(at))
                 .unwrap_or_else(|| self.words(at));
@@ -185,6 +193,12 @@ impl Reader<'_> {
                 ..Token::default()
             });
         }
+        // "ann's files" are files owned by ann.
+        let lower = &self.pieces[at].lower;
+        if lower.strip_suffix("'s").is_some_and(|owner| !VOCABULARY.is_english(owner) && !token.firm && !token.exists) {
+            self.tokens
+                .extend(["owned", "by"].map(|word| Token { concept: Some(Concept::of(word)), ..Token::default() }));
+        }
         if let Some(last) = self.tokens.last_mut() {
             match last.text.to_lowercase().as_str() {
                 "under" if is_amount => last.concept = Some(Concept::of("below")),
@@ -212,6 +226,15 @@ impl Reader<'_> {
         })
     }
 
+    /// Two capitalised words that are not English: "Ann Lee".
+    fn full_name(&self, at: usize) -> Option<(Option<Token>, usize)> {
+        let is_name =
+            |piece: &Piece| pattern!(r"^\p{Lu}\p{Ll}+$").is_match(&piece.text) && !VOCABULARY.is_english(&piece.lower);
+        let values = vec![Value::Text(Shape::Name)];
+        (at > 0 && self.pieces.get(at..at + 2)?.iter().all(is_name))
+            .then(|| (Some(Token { values, firm: true, ..Token::default() }), 2))
+    }
+
     fn measure(&self, at: usize) -> Option<(Option<Token>, usize)> {
         let previous = at.checked_sub(1).map_or("", |before| self.word(before));
         let (value, length) = value::measure(&self.pieces[at..], previous)?;
@@ -226,12 +249,13 @@ impl Reader<'_> {
         let digits = piece.text.starts_with(|c: char| c.is_ascii_digit());
         if let Some(number) = value::number(&piece.text).filter(|_| digits) {
             let plain = piece.text.chars().all(|c| c.is_ascii_digit());
+            token.concept = (plain && !piece.quoted).then(|| Concept::of(&piece.text));
             token
                 .values
                 .push(Value::Spelled(Shape::Number, if plain { piece.text.clone() } else { number.to_string() }));
         } else if let Some(kind) = self.dotted_kind(at).filter(|_| !token.exists) {
             token.concept = Some(Concept::of(&piece.text[1..].to_lowercase()));
-            token.values.extend([kind, Value::Text(Shape::Name)]);
+            token.values.push(kind);
         } else if let Some(spelled) =
             value::by_spelling(&piece.text).filter(|it| !piece.quoted || it.shape() != Shape::Name)
         {
@@ -282,6 +306,13 @@ impl Reader<'_> {
             return (None, 1);
         }
         let following = self.pieces[at..].iter().zip(1..).take_while(|(piece, _)| !piece.quoted);
+        // A word in capitals is a name, and joins no phrase: "between BEGIN and END in a.txt".
+        let is_named = is_named
+            || piece.text.len() > 2
+                && piece.text == piece.text.to_uppercase()
+                && !VOCABULARY.is_filler(&piece.lower)
+                && !matches!(&*piece.lower, "pid" | "cpu")
+                && self.text.contains(char::is_lowercase);
         let kept = following.filter(|(piece, length)| *length == 1 || !is_article(&piece.lower)).take(MAX_PHRASE_WORDS);
         let (mut words, lengths): (Vec<&str>, Vec<usize>) =
             kept.map(|(piece, length)| (piece.lower.as_str(), length)).unzip();
@@ -348,10 +379,9 @@ impl Reader<'_> {
 
 /// "and/or", "read/write" and "w/o" are not paths.
 fn is_slashed_english(word: &str) -> bool {
-    matches!(
-        word,
-        "and/or" | "read/write" | "w/o" | "i/o" | "tcp/udp" | "files/folders" | "files/directories" | "ssl/tls"
-    )
+    let of_files = pattern!(r"^(?:(?:files?|folders?|dirs?|director(?:y|ies)|regular|normal)/?){2,3}$");
+    matches!(word, "and/or" | "read/write" | "w/o" | "i/o" | "tcp/udp" | "ssl/tls")
+        || of_files.is_match(word) && !word.ends_with('/')
 }
 
 #[cfg(test)]

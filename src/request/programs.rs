@@ -40,7 +40,7 @@ pub fn is_builtin(word: &str) -> bool {
 }
 
 pub fn is_program(word: &str, host: &Host) -> bool {
-    !word.contains('/') && (is_packaged(word) || word == "sudo" || host.installed(word).is_some())
+    is_packaged(word) || VOCABULARY.is_tool(word) || !word.contains('/') && !host.has_everything && host.installed(word).is_some()
 }
 
 /// Words before a list of programs. The first group leaves no doubt that programs follow.
@@ -95,7 +95,15 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
     if before.is_none() && !may_follow {
         return None;
     }
-    let is_listed = |at: usize| is_program(word(at), host) && (certain || !VOCABULARY.is_ordinary_program(word(at)));
+    let is_listed = |at: usize| {
+        if certain {
+            is_program(word(at), host)
+        } else {
+            is_packaged(word(at)) && !VOCABULARY.is_ordinary_program(word(at))
+                || VOCABULARY.is_tool(word(at))
+                || before.is_none() && is_program(word(at), host) && !VOCABULARY.is_english(word(at))
+        }
+    };
     if !is_listed(start) {
         return None;
     }
@@ -139,7 +147,7 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
         let closes = matches!(next, "" | "," | ";" | "to" | "command" | "please" | "only" | "instead");
         let is_cue = match pieces[at - 1].lower.as_str() {
             "use" | "using" | "via" => closes || at == 1,
-            "with" => closes && next != "to" && !pieces.iter().any(|piece| piece.lower.starts_with("replac")),
+            "with" => closes && next != "to" && pieces[at].text == program && !pieces.iter().any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it))),
             _ => false,
         };
         is_cue && !VOCABULARY.is_ordinary_program(program) && is_program(program, host)

@@ -58,6 +58,8 @@ fn quotation(text: &str) -> Option<(&str, usize)> {
     };
     let body = &text[opening.len_utf8()..];
     let ends = |at: &usize| !body[at + closing.len_utf8()..].starts_with(char::is_alphanumeric);
+    // An old custom opens with a backtick and closes with an apostrophe.
+    let closing = if opening == '`' && !body.contains('`') { '\'' } else { closing };
     let end = body.match_indices(closing).map(|(at, _)| at).find(ends)?;
     Some((&body[..end], opening.len_utf8() + end + closing.len_utf8()))
 }

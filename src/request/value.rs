@@ -129,6 +129,10 @@ pub(super) fn measure(pieces: &[Piece], previous: &str) -> Option<(Value, usize)
         return Some(found);
     }
     if let Some(joined) = pattern!(r"^(\d+(?:\.\d+)?)-?([a-z]+)$").captures(word(0)) {
+        // "404s" are responses, and "4096-bit" is a number.
+        if pattern!(r"^[45]0\ds$|-bit$").is_match(word(0)) && previous != "for" {
+            return Some((Value::Spelled(Shape::Number, joined[1].to_owned()), 1));
+        }
         return Some((with_unit(joined[1].parse().ok()?, &joined[2])?, 1));
     }
     let (amount, length) = match (word(0), word(1)) {

@@ -38,7 +38,8 @@ struct Source {
     changing: String,
     looking: String,
     names: String,
-    ordinary: String,
+    greetings: String,
+    tools: String,
     ordinary_programs: String,
     synonyms: Vec<String>,
     places: BTreeMap<String, String>,
@@ -64,7 +65,9 @@ pub struct Vocabulary {
     changing: HashSet<Concept>,
     looking: HashSet<String>,
     names: HashSet<String>,
-    ordinary: HashSet<String>,
+    ordinary: HashSet<&'static str>,
+    greetings: HashSet<String>,
+    tools: HashSet<String>,
     ordinary_programs: HashSet<String>,
     kinds: HashMap<String, Vec<String>>,
 }
@@ -111,7 +114,9 @@ impl Vocabulary {
         let mut vocabulary = Self {
             looking: set(&source.looking),
             names: set(&source.names),
-            ordinary: set(&source.ordinary),
+            ordinary: include_str!("../../index/words.txt").split_whitespace().collect(),
+            greetings: set(&source.greetings),
+            tools: set(&source.tools),
             ordinary_programs: set(&source.ordinary_programs),
             ..Self::default()
         };
@@ -187,48 +192,70 @@ impl Vocabulary {
 
     /// The longest phrase that `words` open with, and its length. The words are lower case, without articles.
     pub fn phrase(&self, words: &[&str]) -> (Phrase, usize) {
-        let longest = if self.openers.contains(words[0]) { words.len().min(MAX_PHRASE_WORDS) } else { 1 };
-        let known = (1..=longest).rev().find_map(|count| Some((self.phrases.get(&words[..count].join(" "))?, count)));
-        known.map_or_else(|| (Phrase::Means(self.concept(words[0])), 1), |(phrase, count)| (phrase.clone(), count))
+        let listed = self.listed_phrase(words);
+        listed.map_or_else(|| (Phrase::Means(self.concept(words[0])), 1), |(phrase, count)| (phrase.clone(), count))
     }
 
-    /// The meaning of the phrase of several words that `words` open with, if there is one.
-    pub fn longer_phrase(&self, words: &[&str]) -> Option<Concept> {
-        self.openers.contains(words[0]).then_some(())?;
-        let words: Vec<&str> = words.iter().copied().filter(|word| !is_article(word)).take(MAX_PHRASE_WORDS).collect();
-        if let (Phrase::Means(concept), 2..) = self.phrase(&words) { Some(concept) } else { None }
+    fn listed_phrase(&self, words: &[&str]) -> Option<(&Phrase, usize)> {
+        let longest =
+            if words.len() > 1 && self.openers.contains(words[0]) { words.len().min(MAX_PHRASE_WORDS) } else { 1 };
+        let several = (2..=longest).rev().find_map(|count| Some((self.phrases.get(&words[..count].join(" "))?, count)));
+        several.or_else(|| Some((self.phrases.get(words[0])?, 1)))
     }
 
     /// The meanings in a recipe's text, read as a request's words are.
     pub fn concepts(&self, text: &str) -> Vec<Concept> {
+        self.concepts_with(text, &mut |word| self.concept(word))
+    }
+
+    /// Like `concepts`, with `unlisted` giving the meaning of each word that has no entry.
+    pub fn concepts_with(&self, text: &str, unlisted: &mut dyn FnMut(&str) -> Concept) -> Vec<Concept> {
+        if text.trim().is_empty() {
+            return Vec::new();
+        }
         let text = text.to_lowercase();
         let words: Vec<&str> =
             text.split([' ', '-', ',', '\n']).filter(|it| !it.is_empty() && !is_article(it)).collect();
         let mut concepts = Vec::new();
         let mut rest = words.as_slice();
         while !rest.is_empty() {
-            let (phrase, count) = self.phrase(rest);
+            let (phrase, count) = self.listed_phrase(rest).unzip();
+            let count = count.unwrap_or(1);
             match phrase {
-                Phrase::Means(concept) => concepts.push(concept),
-                Phrase::Place(_) => concepts.extend(rest[..count].iter().map(|word| self.concept(word))),
-                Phrase::Filler => {}
+                Some(Phrase::Means(concept)) => concepts.push(*concept),
+                Some(Phrase::Filler) => {}
+                Some(Phrase::Place(_)) | None => concepts.extend(rest[..count].iter().map(|word| unlisted(word))),
             }
             rest = &rest[count..];
         }
         concepts
     }
 
-    /// Every word that is known to be English.
+    /// Every word of an entry.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        let phrases = self.phrases.keys().chain(&self.ordinary).chain(self.kinds.keys());
+        let phrases = self.phrases.keys().chain(self.kinds.keys());
         phrases.flat_map(|phrase| phrase.split(' '))
     }
 
-    /// Whether `word` is English by its entry here or by its ending.
-    pub fn is_english(&self, word: &str) -> bool {
-        let is_inflected = word.len() > 5 && ["ly", "ed", "ing", "est"].iter().any(|ending| word.ends_with(ending));
+    /// Whether `word` has an entry here, or is in `index/words.txt`.
+    pub fn is_listed(&self, word: &str) -> bool {
         let singular = word.strip_suffix('s').unwrap_or(word);
-        is_inflected || [word, singular].iter().any(|it| self.phrases.contains_key(*it) || self.ordinary.contains(*it))
+        [word, singular]
+            .iter()
+            .any(|it| self.phrases.contains_key(*it) || self.ordinary.contains(it) || self.openers.contains(*it))
+    }
+
+    /// Whether `word` is listed, or has an English ending.
+    pub fn is_english(&self, word: &str) -> bool {
+        word.len() > 5 && ["ly", "ed", "ing", "est"].iter().any(|ending| word.ends_with(ending)) || self.is_listed(word)
+    }
+
+    pub fn is_greeting(&self, word: &str) -> bool {
+        self.greetings.contains(word)
+    }
+
+    pub fn is_tool(&self, word: &str) -> bool {
+        self.tools.contains(word)
     }
 
     pub fn is_filler(&self, word: &str) -> bool {

@@ -4,6 +4,7 @@ mod cli;
 mod completions;
 mod downloads;
 mod helper;
+mod layers;
 mod model;
 mod properties;
 mod recipes;

@@ -57,20 +57,8 @@ fn files() -> impl Strategy<Value = Vec<File>> {
 
 fn deletions() -> impl Strategy<Value = String> {
     let tests = vec![
-        "-maxdepth 2",
-        "-mindepth 1",
-        "-type f",
-        "-name '*.log'",
-        "-iname '*.log'",
-        "-not -path './a/*'",
-        "-size +1k",
-        "-size -2",
-        "-mtime +1",
-        "-mtime -2",
-        "-mmin +90",
-        "-empty",
-        r"\( -name 'x*' -o -type d \)",
-        "! -name '.*'",
+        "-maxdepth 2", "-mindepth 1", "-type f", "-name '*.log'", "-iname '*.log'", "-not -path './a/*'", "-size +1k",
+        "-size -2", "-mtime +1", "-mtime -2", "-mmin +90", "-empty", r"\( -name 'x*' -o -type d \)", "! -name '.*'",
     ];
     let action = select(&["-delete", "-exec rm -f {} +", "-exec rm -rf {} +", "-print0 | xargs -0 rm -f"][..]);
     let find = (select(&[".", "a", "a/", "*"][..]), subsequence(tests, 0..4), action);

@@ -15,7 +15,7 @@ pub fn polarity(case: &Case, findings: &mut Vec<Finding>) {
         matches!(token.class(), Some(Class::Negation | Class::Destroying))
             || token.is_any(&[
                 "strip", "drop", "filter", "missing", "other", "but", "rest", "keep", "minus", "leave", "spare",
-                "avoid", "cut",
+                "outside", "avoid", "cut",
             ])
     });
     for (_, token) in

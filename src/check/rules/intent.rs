@@ -13,24 +13,21 @@ pub fn programs(case: &Case, findings: &mut Vec<Finding>) {
     for program in request.ruled_out.iter().filter(|program| runs(program)) {
         findings.push(Finding::wrong("ruled-out", format!("it runs {program}, which the request rules out")));
     }
-    for program in request.asked_for.iter().filter(|program| !runs(program) && !case.text.contains(*program)) {
-        // tar calls the compressors itself.
-        if !(runs("tar") && matches!(&**program, "gzip" | "bzip2" | "xz" | "zstd")
-            || program == "ssh" && (runs("scp") || runs("rsync")))
-        {
-            findings.push(Finding::new(
-                "not-asked-program",
-                Weight::Incomplete,
-                format!("it does not use {program}, as the request asks"),
-            ));
-        }
+    for program in
+        request.asked_for.iter().filter(|it| !runs(it) && !case.line.makes_use_of(it) && !case.text.contains(*it))
+    {
+        findings.push(Finding::new(
+            "not-asked-program",
+            Weight::Incomplete,
+            format!("it does not use {program}, as the request asks"),
+        ));
     }
 }
 
 pub fn only_looking(case: &Case, findings: &mut Vec<Finding>) {
     let Some(request) = case.request else { return };
     let forbids_change = case.asks(pattern!(
-        r"\b(without (actually )?(modifying|changing|deleting|removing|touching|editing) (it|them|anything|any\b|the file)|dry.?run|(don'?t|do not) (actually )?(modify|change|delete|remove|touch|edit) (it|them|anything))"
+        r"\b(without (actually )?((modifying|changing|touching|editing) (it|them|anything|any\b|the file)|(deleting|removing) (them|anything))|dry.?run|(don'?t|do not) (actually )?(modify|change|delete|remove|touch|edit) (it|them|anything))"
     ));
     let is_kept_copy =
         forbids_change && !request.only_looks && case.line.redirects.iter().any(|it| it.flow != Flow::Read);

@@ -9,8 +9,6 @@ use crate::command::{Call, Flow, Word};
 use crate::request::{Request, Shape};
 use crate::text::pattern;
 
-pub const CODE: &str = "invented-path";
-
 pub fn paths(case: &Case, findings: &mut Vec<Finding>) {
     let Some(request) = case.request else { return };
     let mut made: Vec<&str> =
@@ -22,7 +20,7 @@ pub fn paths(case: &Case, findings: &mut Vec<Finding>) {
         made.extend(call.arguments().iter().map(|word| &*word.text));
     }
     for word in words.into_iter().map(with_tilde).filter(|word| !word.expands && is_invented(word, request, case)) {
-        findings.push(Finding::wrong(CODE, format!("{} is not in the request", word.text)));
+        findings.push(Finding::wrong("invented-path", format!("{} is not in the request", word.text)));
     }
 }
 

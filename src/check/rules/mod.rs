@@ -16,8 +16,6 @@ mod quoting;
 mod slips;
 mod syntax;
 
-pub use invented::CODE as INVENTED_PATH;
-
 use super::finding::Finding;
 use super::manual::Manual;
 use super::risk::Assessment;

@@ -63,7 +63,8 @@ fn only_header(head: &Call, case: &Case) -> Option<Finding> {
 /// The largest asked for and the smallest kept, or the like.
 fn wrong_end(end: &Call, case: &Case) -> Option<Finding> {
     let wants_high = case.asks(pattern!(r"\b(largest|biggest|highest|longest|heaviest|newest|latest|most)\b"));
-    let wants_low = case.asks(pattern!(r"\b(smallest|lowest|shortest|oldest|earliest|least|fewest)\b"));
+    // The oldest file has the lowest time, and the oldest person the highest age.
+    let wants_low = case.asks(pattern!(r"\b(smallest|lowest|shortest|earliest|least|fewest|oldest( \w+)? (files?|logs?|folders?))\b"));
     let order =
         case.line.upstream(end).next().filter(|_| wants_high != wants_low && !end.argument_text().contains(['+']))?;
     let is_descending = match &*order.program {

@@ -55,30 +55,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// Options that stand in for an operand, or make one needless.
 const INSTEAD_OF_OPERANDS: &[&str] = &[
-    "--list",
-    "-e",
-    "-f",
-    "-t",
-    "-V",
-    "-Q",
-    "-u",
-    "-U",
-    "-P",
-    "-F",
-    "-g",
-    "-G",
-    "-l",
-    "-v",
-    "-h",
-    "--help",
-    "--version",
-    "--regexp",
-    "--file",
-    "--expression",
-    "--target-directory",
-    "--reference",
-    "--from-file",
-    "--to-file",
+    "--list", "-e", "-f", "-t", "-V", "-Q", "-u", "-U", "-P", "-F", "-g", "-G", "-l", "-v", "-h", "--help",
+    "--version", "--regexp", "--file", "--expression", "--target-directory", "--reference", "--from-file", "--to-file",
     "--source",
 ];
 

@@ -56,11 +56,9 @@ impl Terminal {
         let file = self.shell.pick([".zshrc", ".bashrc", ".config/fish/config.fish"]);
         let prompt = self.shell.pick(["PS1='ready> '", "PS1='ready> '", "function fish_prompt; printf 'ready> '; end"]);
         let quiet = self.shell.pick(["", "", "set fish_greeting; set fish_autosuggestion_enabled 0"]);
-        let init = self.shell.pick([
-            r#"eval "$(sayso init zsh)""#,
-            r#"eval "$(sayso init bash)""#,
-            "sayso init fish | source",
-        ]);
+        let init = self
+            .shell
+            .pick([r#"eval "$(sayso init zsh)""#, r#"eval "$(sayso init bash)""#, "sayso init fish | source"]);
         self.home.write(file, [prompt, quiet, before, init, after].join("\n"));
         // Keeps fish from reading every man page for its completions.
         for folder in [".local/share/fish/generated_completions", ".cache/fish/generated_completions"] {

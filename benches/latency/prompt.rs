@@ -1,0 +1,94 @@
+//! A real shell on a pseudo-terminal, with the widget loaded.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::pty::{Winsize, openpty};
+use sayso::host::Shell;
+
+/// Typed right behind a key. The shell draws it once it has dealt with that key.
+const MARK: &str = "§";
+const PATIENCE_MS: u16 = 60_000;
+
+pub struct Prompt {
+    terminal: File,
+    shell: Child,
+}
+
+impl Prompt {
+    /// `command` is the shell's program, with its environment set.
+    pub fn open(shell: Shell, mut command: Command) -> Result<Self> {
+        let (flags, init): (&[&str], _) = match shell {
+            Shell::Zsh => (&["-f", "-i"], r#"eval "$(sayso init zsh)""#),
+            Shell::Bash => (&["--norc", "-i"], r#"unset HISTFILE; eval "$(sayso init bash)""#),
+            Shell::Fish => {
+                (&["--no-config", "--private", "-i"], "function fish_prompt; echo '> '; end; sayso init fish | source")
+            }
+        };
+        let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;
+        command.args(flags).env("TERM", "xterm").env("LANG", "C.UTF-8");
+        command.stdin(pty.slave.try_clone()?).stdout(pty.slave.try_clone()?).stderr(pty.slave);
+        // SAFETY: both calls are safe between fork and exec. They make the terminal the shell's own.
+        unsafe {
+            command.pre_exec(|| {
+                nix::unistd::setsid()?;
+                nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0);
+                Ok(())
+            });
+        }
+        let mut prompt = Self { terminal: pty.master.into(), shell: command.spawn()? };
+        prompt.drain(500)?;
+        write!(prompt.terminal, "{init}\r")?;
+        prompt.drain(300)?;
+        Ok(prompt)
+    }
+
+    /// What the shell draws next, or nothing after `wait_ms`.
+    fn read(&mut self, wait_ms: u16) -> Result<Vec<u8>> {
+        let mut drawn = vec![0; 1 << 16];
+        let is_ready = poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], wait_ms)? > 0;
+        let count = if is_ready { self.terminal.read(&mut drawn)? } else { 0 };
+        drawn.truncate(count);
+        // fish 4 waits for the terminal to say what it is.
+        if drawn.windows(4).any(|bytes| bytes == b"\x1b[0c") {
+            self.terminal.write_all(b"\x1b[?62c")?;
+        }
+        Ok(drawn)
+    }
+
+    fn drain(&mut self, quiet_ms: u16) -> Result<()> {
+        while !self.read(quiet_ms)?.is_empty() {}
+        Ok(())
+    }
+
+    /// The time from Ctrl-G on `request` until the answer is on the line. Nothing is run.
+    pub fn time(&mut self, request: &str) -> Result<Duration> {
+        self.terminal.write_all(request.as_bytes())?;
+        self.drain(60)?;
+        let pressed = Instant::now();
+        self.terminal.write_all(format!("\x07{MARK}").as_bytes())?;
+        let mut drawn = Vec::new();
+        while !String::from_utf8_lossy(&drawn).contains(MARK) {
+            let more = self.read(PATIENCE_MS)?;
+            ensure!(!more.is_empty(), "no answer to {request:?}");
+            drawn.extend(more);
+        }
+        let elapsed = pressed.elapsed();
+        self.terminal.write_all(b"\x03")?;
+        self.drain(60)?;
+        Ok(elapsed)
+    }
+}
+
+impl Drop for Prompt {
+    fn drop(&mut self) {
+        let _ = self.shell.kill();
+        let _ = self.shell.wait();
+    }
+}

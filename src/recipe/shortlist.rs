@@ -1,0 +1,117 @@
+//! The few recipes that are worth aligning with a request, by a quick lower estimate of their cost.
+
+use std::collections::HashMap;
+
+use super::compiled::Recipe;
+use super::phrasing::{Element, Phrasing};
+use super::reading::{Familiarity, Reading, Tokens, Word, bit, missing_cost, positions};
+use crate::request::{Class, Concept};
+
+const LENGTH: usize = 48;
+/// How much worse than the best a recipe may look and stay in.
+const MARGIN: f32 = 1.3;
+/// A slot for which the request has no value.
+const EMPTY_SLOT_COST: f32 = 0.35;
+
+/// Which recipes and families know each word.
+#[derive(Default)]
+pub struct Postings {
+    recipes: HashMap<Concept, Vec<u32>>,
+    families: HashMap<Concept, Vec<u32>>,
+    /// For each recipe, the families that it uses.
+    uses: Vec<Vec<u32>>,
+    family_count: usize,
+    /// The recipes that have a phrasing with no telling word.
+    general: Vec<u32>,
+}
+
+impl Postings {
+    /// Returns the family's number.
+    pub fn add_family(&mut self, words: &[Concept]) -> u32 {
+        words.iter().for_each(|word| self.families.entry(*word).or_default().push(self.family_count as u32));
+        self.family_count += 1;
+        self.family_count as u32 - 1
+    }
+
+    pub fn add_recipe(&mut self, recipe: &Recipe, words: &[Concept], families: Vec<u32>) {
+        let number = self.uses.len() as u32;
+        words.iter().for_each(|word| self.recipes.entry(*word).or_default().push(number));
+        self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
+        self.uses.push(families);
+    }
+
+    pub fn shortlist(&self, recipes: &[Recipe], reading: &Reading) -> Vec<usize> {
+        // The telling tokens that each recipe and family knows.
+        let mut own: HashMap<u32, Tokens> = self.general.iter().map(|recipe| (*recipe, 0)).collect();
+        let mut shared: Vec<Tokens> = vec![0; self.family_count];
+        for (at, word) in reading.words.iter().enumerate() {
+            let concepts = word.token.concept.iter().chain(&word.token.parts).chain(&word.implies);
+            for concept in concepts.filter(|concept| concept.class() >= Class::Scope) {
+                self.recipes
+                    .get(concept)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|recipe| *own.entry(*recipe).or_default() |= bit(at));
+                self.families.get(concept).into_iter().flatten().for_each(|family| shared[*family as usize] |= bit(at));
+            }
+        }
+        let least: Vec<f32> = reading.words.iter().map(least_cost).collect();
+        let unexplained = |(recipe, known): (u32, Tokens)| {
+            let known = self.uses[recipe as usize].iter().fold(known, |known, family| known | shared[*family as usize]);
+            let cost: f32 = positions(reading.all() & !known).map(|at| least[at]).sum();
+            (if recipes[recipe as usize].takes_rest { 0.3 * cost } else { cost }, recipe as usize)
+        };
+        let by_cost = |a: &(f32, usize), b: &(f32, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        let mut near: Vec<(f32, usize)> = own.into_iter().map(unexplained).collect();
+        near.sort_unstable_by(by_cost);
+
+        let mut best = f32::MAX;
+        let mut kept = Vec::new();
+        for (cost, recipe) in near {
+            if cost > best + MARGIN {
+                break;
+            }
+            let phrasings = recipes[recipe].phrasings.iter().map(|phrasing| missing(phrasing, reading));
+            kept.push((cost + phrasings.fold(f32::MAX, f32::min), recipe));
+            // A recipe with needs may yet fail, so it sets no bar for the others.
+            best =
+                best.min(if recipes[recipe].source.needs.is_empty() { kept[kept.len() - 1].0.max(cost) } else { best });
+        }
+        kept.sort_unstable_by(by_cost);
+        let mut plain = 0;
+        let fits = |(cost, recipe): &(f32, usize)| {
+            plain += usize::from(recipes[*recipe].source.needs.is_empty());
+            plain <= LENGTH && *cost <= best + MARGIN
+        };
+        kept.into_iter().take_while(fits).take(3 * LENGTH).map(|(_, recipe)| recipe).collect()
+    }
+}
+
+/// The least that `word` costs a recipe which does not know it, and may take it for a value.
+fn least_cost(word: &Word) -> f32 {
+    match word.familiarity {
+        _ if word.is_slight() || word.token.firm || word.token.exists => 0.0,
+        _ if word.class > Some(Class::Plain) || word.token.values.is_empty() => word.weight,
+        Familiarity::English => 0.45,
+        Familiarity::Unknown | Familiarity::LikelyName => 0.2,
+    }
+}
+
+/// The cost of what the request lacks of `phrasing`, less a little for each telling word that it has.
+fn missing(phrasing: &Phrasing, reading: &Reading) -> f32 {
+    let cost = |element: &Element| match element {
+        Element::Word(concept, class) if reading.says(*concept) => {
+            if *class < Class::Plain {
+                0.0
+            } else {
+                -0.02
+            }
+        }
+        Element::Word(_, class) => missing_cost(*class),
+        Element::Slot(slot) if reading.offered(&slot.kind) != 0 || slot.kind.rules.rest => 0.0,
+        Element::Slot(slot) if !slot.kind.choices.is_empty() => 2.0 * EMPTY_SLOT_COST,
+        Element::Slot(_) => EMPTY_SLOT_COST,
+        Element::Choice(alternatives) => alternatives.iter().map(|it| missing(it, reading)).fold(f32::MAX, f32::min),
+    };
+    phrasing.0.iter().map(cost).sum()
+}

@@ -44,6 +44,7 @@ pub struct Program {
     pub abbreviates: bool,
     pub own_options: bool,
     pub partial: bool,
+    pub optional: Words,
     pub nested: bool,
     pub see: Vec<String>,
     pub accepts: Option<Pattern>,

@@ -125,7 +125,8 @@ impl<'a> Manual<'a> {
                 let text = if is_old_style { format!("-{}", word.text) } else { word.text.clone() };
                 let needs_value = checks_options && self.read_option(&text, word, is_old_style);
                 // What follows `python -m MODULE` is the module's.
-                if FACTS.stop_at_operand.has(program) && matches!(&*text, "-m" | "-c") && program.starts_with("python") {
+                if FACTS.stop_at_operand.has(program) && matches!(&*text, "-m" | "-c") && program.starts_with("python")
+                {
                     break;
                 }
                 if needs_value
@@ -261,7 +262,8 @@ impl<'a> Manual<'a> {
     fn look_up(&self, name: &str) -> Option<(Arity, Status)> {
         if let Some(entry) = self.pages.iter().find_map(|page| page.entry(name)) {
             let is_listed = entry.arity == Arity::Bare && self.listed_arity(name) == Arity::Required;
-            let arity = if is_listed { Arity::Optional } else { entry.arity };
+            let is_optional = self.facts.iter().any(|facts| facts.optional.has(name));
+            let arity = if is_listed || is_optional { Arity::Optional } else { entry.arity };
             return Some((arity, Status::Known(Some(entry.text.clone()).filter(|text| !text.is_empty()))));
         }
         let is_shown = |name: &str| self.pages.iter().any(|page| page.entry(name).is_some() || page.mentions(name));

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::command::{Call, Line, is_choice};
-use crate::text::Pattern;
+use crate::command::{Call, Line, Syntax, is_choice};
+use crate::text::{Pattern, pattern};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -30,7 +30,13 @@ impl Matcher {
             wanted.as_ref().is_none_or(|it| it.is_match(&text()))
                 && unwanted.as_ref().is_none_or(|it| !it.is_match(&text()))
         };
-        let arguments = || [call.argument_text()].into_iter().chain(fed_text(call, line)).collect::<Vec<_>>().join(" ");
+        let arguments = || {
+            let text = [call.argument_text()].into_iter().chain(fed_text(call, line)).collect::<Vec<_>>().join(" ");
+            // Code can be quoted too, as in `DO '...'`, and a backslash may hide where a string ends.
+            let is_data = Syntax::of(&call.program).is_some_and(|syntax| syntax.sql)
+                && !pattern!(r"(?i)\b(do|exec\w*|prepare)\b|\\").is_match(&text);
+            if is_data { pattern!("'[^']*'").replace_all(&text, "''").into_owned() } else { text }
+        };
         self.run.iter().any(|form| call.is_form(form))
             && has(&self.with)
             && has(&self.and_with)

@@ -18,6 +18,7 @@ pub struct Syntax {
     pub dry_run: Vec<String>,
     /// `-name` is one option, not four.
     pub single_dash: bool,
+    pub sql: bool,
 }
 
 static SYNTAX: LazyLock<HashMap<String, Syntax>> = LazyLock::new(|| built_in(include_str!("../../index/syntax.toml")));

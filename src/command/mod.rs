@@ -89,7 +89,12 @@ impl Line {
     pub fn empties_its_input(&self, redirect: &Redirect) -> bool {
         let Some(call) = redirect.call.map(|at| &self.calls[at]) else { return false };
         let readers = self.upstream(call).chain([call]).filter(|call| !call.is_any(&["echo", "printf"]));
-        let mut operands = readers.flat_map(|call| &call.args.operands);
+        let inputs = self.redirects.iter().filter(|other| other.flow == Flow::Read).filter(|other| {
+            other
+                .call
+                .is_some_and(|at| self.upstream(call).chain([call]).any(|reader| std::ptr::eq(reader, &self.calls[at])))
+        });
+        let mut operands = readers.flat_map(|call| &call.args.operands).chain(inputs.map(|input| &input.target));
         redirect.flow == Flow::Overwrite
             && !redirect.target.text.starts_with("/dev/")
             && operands.any(|word| word.text == redirect.target.text)

@@ -69,8 +69,10 @@ impl<'a> Aligner<'a> {
                 || recipe.slots.iter().any(|known| *known.slot.name == *need && reading.offered(&known.slot.kind) != 0)
         };
         needs.iter().all(|needs| needs.split('|').any(may_meet)).then_some(())?;
-        let modifying =
-            uses.iter().filter(|found| !found.additions().is_empty() && !found.modifier.is_stage()).fold(0, |set, found| set | found.taken);
+        let modifying = uses
+            .iter()
+            .filter(|found| !found.additions().is_empty() && !found.modifier.is_stage())
+            .fold(0, |set, found| set | found.taken);
         uses.sort_by(|a, b| b.gain(reading).total_cmp(&a.gain(reading)));
         let is_known = |concept: &Concept| source.explains(*concept) || concept.class() < Class::Scope;
         let known = reading.select(|word| {
@@ -84,6 +86,7 @@ impl<'a> Aligner<'a> {
                         && word.token.parts.iter().all(is_known)
                         && word.token.parts.iter().any(|part| source.explains(*part)))
         });
+        let known = known & !reading.step_openers();
         Some(Self { reading, recipe, needs, modifying, uses, known })
     }
 
@@ -221,7 +224,7 @@ impl<'a> Aligner<'a> {
     fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
         let modified = uses.iter().fold(0, |set, found| set | found.taken);
         let (mut free, mut cost, mut assumes) = (self.reading.all() & !modified, 0.0, false);
-        let (mut said, mut partial) = (Vec::new(), 0);
+        let (mut said, mut partial, mut completed): (_, Tokens, Tokens) = (Vec::new(), 0, 0);
         for (position, element) in wording.elements.iter().enumerate() {
             let Element::Word(concept, class) = element else { continue };
             let is_optional = position < MAX_TOKENS && wording.optional & bit(position) != 0;
@@ -233,6 +236,7 @@ impl<'a> Aligner<'a> {
                     if whole || self.reading.words[at].token.parts.iter().all(|part| said.contains(part)) =>
                 {
                     free &= !bit(at);
+                    completed |= if whole { 0 } else { bit(at) };
                     // Where a word is optional to the phrasing, a modifier's claim on it comes first.
                     cost += if is_optional && self.modifying & bit(at) != 0 { 0.1 } else { 0.0 };
                 }
@@ -244,7 +248,7 @@ impl<'a> Aligner<'a> {
                 None => (cost, assumes) = (cost + missing_cost(*class), assumes || *class >= Class::Scope),
             }
         }
-        cost += SHARED_WORD_COST * (partial & free).count_ones() as f32;
+        cost += SHARED_WORD_COST * (partial & !completed).count_ones() as f32;
         let mut fills: Vec<(Arc<str>, Fill)> = Vec::new();
         for (slot, fill) in uses.iter().filter(|found| found.additions().is_empty()).flat_map(|found| &found.fills) {
             fills.push((Arc::clone(&slot.name), fill.clone()));

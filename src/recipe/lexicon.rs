@@ -1,6 +1,6 @@
 //! The words that recipes use, and what a misspelt one was meant to be.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
 use crate::request::{Class, Concept, VOCABULARY};
 
@@ -12,7 +12,7 @@ pub struct Lexicon {
 }
 
 impl Lexicon {
-    /// The meanings in a recipe's text, whose words are remembered. Most recur, so this also spares stemming them again.
+    /// The meanings in a recipe's text, whose words are remembered.
     pub fn read(&mut self, text: &str) -> Vec<Concept> {
         VOCABULARY.concepts_with(text, &mut |word| match self.spellings.get(word) {
             Some((concept, _)) => *concept,
@@ -69,7 +69,7 @@ impl Lexicon {
                 self.concepts.get(&concept).copied().unwrap_or(usize::from(VOCABULARY.is_filler(known)) * 20),
             );
             (swapped || same_start && !is_risky)
-                .then(|| (strsim::osa_distance(word, known), !swapped, known.len() < word.len(), uses))
+                .then(|| (strsim::osa_distance(word, known), !swapped, known.len() <= word.len(), uses))
         };
         let candidates = self.spellings.keys().map(String::as_str).chain(VOCABULARY.words());
         candidates.filter(is_near).filter_map(|known| Some((rank(known)?, known))).min().map(|(_, known)| known)

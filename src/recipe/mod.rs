@@ -48,8 +48,8 @@ pub struct Draft {
     pub cost: f32,
     /// The weight of what it accounts for.
     pub explained: f32,
-    /// What a later step's "it" refers to.
-    subject: Option<Token>,
+    /// What a later step's "it" may refer to, the likeliest first.
+    subjects: Vec<Token>,
 }
 
 impl Draft {

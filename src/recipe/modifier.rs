@@ -8,7 +8,7 @@ use super::fill::{Cues, Fill};
 use super::format::{self, Several};
 use super::lexicon::Lexicon;
 use super::phrasing::{Element, Phrasing};
-use super::reading::{Reading, Tokens, bit};
+use super::reading::{Reading, Tokens, bit, positions};
 use super::slot::{Scope, Slot};
 use super::template::Template;
 use crate::request::{Class, Concept, Shape};
@@ -24,7 +24,7 @@ pub type Additions = BTreeMap<String, Vec<Template>>;
 
 #[derive(Debug)]
 pub struct Modifier {
-    forms: Vec<Vec<Element>>,
+    phrasings: Vec<Phrasing>,
     pub add: Additions,
     pub negated: Additions,
 }
@@ -60,13 +60,12 @@ impl Modifier {
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
             holes.iter().map(|(hole, texts)| Ok((hole.clone(), templates(texts)?))).collect()
         };
-        let mut forms = Vec::new();
+        let mut phrasings = Vec::new();
         for text in source.say.iter() {
-            let expanded = Phrasing::parse(text, scope, lexicon)?.expand()?;
-            ensure!(expanded.iter().any(|form| !form.is_empty()), "the modifier {text:?} has only filler words");
-            forms.extend(expanded.into_iter().filter(|form| !form.is_empty()));
+            phrasings.push(Phrasing::parse(text, scope, lexicon)?);
+            ensure!(phrasings.last().is_some_and(|it| !it.0.is_empty()), "the modifier {text:?} has only filler words");
         }
-        Ok(Self { forms, add: additions(&source.add)?, negated: additions(&source.negated)? })
+        Ok(Self { phrasings, add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 
     /// Whether it only adds a stage after the command, which a recipe that knows its words may have already.
@@ -82,8 +81,15 @@ impl Modifier {
             Element::Choice(_) => true,
         };
         let first = uses.len();
-        for form in self.forms.iter().filter(|form| form.iter().all(may_fit)) {
-            for start in 0..reading.words.len() {
+        for form in self.phrasings.iter().flat_map(|phrasing| phrasing.expand(&may_fit)).filter(|form| !form.is_empty())
+        {
+            let starts = match form[0] {
+                Element::Slot(slot) if !slot.kind.rules.rest => reading.offered(&slot.kind),
+                Element::Word(concept, _) => reading
+                    .select(|word| word.token.concept == Some(*concept) || word.token.parts.first() == Some(concept)),
+                _ => reading.all(),
+            };
+            for start in positions(starts) {
                 let mut found = Use {
                     modifier: self,
                     order,
@@ -93,7 +99,7 @@ impl Modifier {
                     beside: 0,
                     cost: if self.is_stage() { STAGE_COST } else { COST },
                 };
-                if !follow(form, 0, reading, start, &mut found) {
+                if !follow(&form, 0, reading, start, &mut found) {
                     continue;
                 }
                 let negation =
@@ -122,7 +128,7 @@ fn negation_before(reading: &Reading, set: Tokens) -> Option<usize> {
 }
 
 /// Whether `form`, from its element `next` on, goes on at token `at`. If so, `found` has what it takes.
-fn follow<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize, found: &mut Use<'a>) -> bool {
+fn follow<'a>(form: &[&'a Element], next: usize, reading: &Reading, at: usize, found: &mut Use<'a>) -> bool {
     let Some(element) = form.get(next) else { return true };
     let nouns: &[Concept] = if let Element::Slot(slot) = element { &slot.kind.nouns } else { &[] };
     let mut skipped = 0;
@@ -162,12 +168,12 @@ fn follow<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize, fo
 type Taken<'a> = (usize, usize, Option<(&'a Slot, Fill)>);
 
 /// How many elements from `next` on the token `at` answers to, the last token that they take, and a slot's value.
-fn take<'a>(form: &'a [Element], next: usize, reading: &Reading, at: usize) -> Option<Taken<'a>> {
+fn take<'a>(form: &[&'a Element], next: usize, reading: &Reading, at: usize) -> Option<Taken<'a>> {
     let word_at = |position: Option<usize>| match form.get(position?)? {
         Element::Word(concept, _) => Some(*concept),
         _ => None,
     };
-    match &form[next] {
+    match form[next] {
         Element::Slot(slot) => {
             let cues = Cues {
                 before: word_at(next.checked_sub(1)),

@@ -7,7 +7,7 @@ use super::slot::{Scope, Slot};
 use crate::request::{Class, Concept};
 
 const MAX_NESTING: usize = 8;
-/// The most sequences that one modifier's phrasing may stand for.
+/// The most sequences of one modifier's phrasing that are tried on one request.
 const MAX_EXPANSIONS: usize = 2000;
 
 #[derive(Clone, Debug)]
@@ -47,15 +47,25 @@ impl Phrasing {
         })
     }
 
-    /// Every sequence of words and slots that the phrasing stands for.
-    pub fn expand(&self) -> Result<Vec<Vec<Element>>> {
-        self.0.iter().try_fold(vec![Vec::new()], |heads, element| {
-            let tails: Vec<Vec<Element>> = match element {
-                Element::Choice(choices) => choices.iter().map(Self::expand).collect::<Result<Vec<_>>>()?.concat(),
-                _ => vec![vec![element.clone()]],
+    /// The sequences of words and slots that the phrasing stands for, of those whose every element is `possible`.
+    pub fn expand(&self, possible: &impl Fn(&Element) -> bool) -> Vec<Vec<&Element>> {
+        if !self.is_possible(possible) {
+            return Vec::new();
+        }
+        self.0.iter().fold(vec![Vec::new()], |heads, element| {
+            let tails: Vec<Vec<&Element>> = match element {
+                Element::Choice(choices) => choices.iter().flat_map(|choice| choice.expand(possible)).collect(),
+                _ => vec![vec![element]],
             };
-            ensure!(heads.len() * tails.len() <= MAX_EXPANSIONS, "a phrasing has over {MAX_EXPANSIONS} forms");
-            Ok(heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect())
+            let joined = heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat()));
+            joined.take(MAX_EXPANSIONS).collect()
+        })
+    }
+
+    fn is_possible(&self, possible: &impl Fn(&Element) -> bool) -> bool {
+        self.0.iter().all(|element| match element {
+            Element::Choice(choices) => choices.iter().any(|choice| choice.is_possible(possible)),
+            _ => possible(element),
         })
     }
 }

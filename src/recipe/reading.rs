@@ -1,8 +1,9 @@
 //! A request, or one step of it, as the matcher sees it: tokens, with what each costs to leave out.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use super::lexicon::Lexicon;
 use super::slot::SlotType;
@@ -65,7 +66,7 @@ pub struct Reading<'a> {
     /// Every meaning that the request has or implies, sorted.
     concepts: Vec<Concept>,
     /// For each type of slot asked about so far, the tokens that it could take.
-    offers: RefCell<BTreeMap<*const SlotType, Tokens>>,
+    offers: RefCell<FxHashMap<*const SlotType, Tokens>>,
 }
 
 impl Word {
@@ -77,6 +78,7 @@ impl Word {
             Familiarity::English
         } else if !shouting && token.text.len() > 1 && token.text == token.text.to_uppercase()
             || VOCABULARY.is_likely_name(&lower)
+            || token.is_branch
             || !shouting
                 && token.span.start > 0
                 && class == Some(Class::Plain)
@@ -107,7 +109,8 @@ impl Word {
         let extension = lower.rsplit_once('.').filter(|_| token.has(Shape::File)).map(|(_, ending)| ending);
         let nouns = [(Shape::Folder, "folder"), (Shape::Url, "url"), (Shape::Column, "column")];
         let nouns = nouns.into_iter().filter(|(shape, _)| token.has(*shape)).map(|(_, noun)| noun);
-        let implies = extension.into_iter().chain(nouns).map(Concept::of).collect();
+        let implies =
+            extension.into_iter().chain(nouns).chain(token.is_branch.then_some("branch")).map(Concept::of).collect();
         Self { token: token.clone(), class, weight, familiarity, implies }
     }
 
@@ -142,6 +145,18 @@ impl<'a> Reading<'a> {
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
         Self { text, words, concepts, offers: RefCell::default() }
+    }
+
+    /// The verbs that open a further step: "run" in "build it and run it".
+    pub fn step_openers(&self) -> Tokens {
+        let opens = |at: &usize| {
+            let (before, word, next) = (&self.words[at - 1].token, &self.words[*at], self.words.get(at + 1));
+            let is_verb = word.token.concept.is_some_and(Concept::asks_for_change)
+                && !word.token.firm
+                && !word.token.text.ends_with("ing");
+            is_verb && (before.is("then") || before.is("and") && next.is_some_and(|next| next.token.is("it")))
+        };
+        (1..self.words.len()).filter(opens).map(bit).sum()
     }
 
     pub fn says(&self, concept: Concept) -> bool {

@@ -124,12 +124,18 @@ fn drafts(
             && !reading.words[*at].token.has(Shape::Span)
             && !reading.words[*at].token.has(Shape::Size)
     };
+    // "It" is likeliest to be what a step made, and then what it acted on.
+    let is_made =
+        |name: &str| compiled.slots.iter().any(|known| *known.slot.name == *name && known.slot.kind.rules.new);
+    let made = fills.iter().filter(|(name, _)| is_made(name)).fold(0, |set, (_, fill)| set | fill.taken);
+    let subjects: Vec<usize> =
+        positions(values & made).chain(positions(values & !made)).filter(is_subject).take(2).collect();
     let draft = Draft {
         id: recipe.source.id.clone(),
         doubts,
         cost: alignment.cost,
         explained: reading.weight(reading.all() & !alignment.unexplained),
-        subject: positions(values).filter(is_subject).last().map(|at| reading.words[at].token.clone()),
+        subjects: subjects.into_iter().map(|at| reading.words[at].token.clone()).collect(),
         question: recipe.source.question.clone().map(|text| Question { text, choices: recipe.source.choices.clone() }),
         ..Draft::default()
     };

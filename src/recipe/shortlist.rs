@@ -1,6 +1,6 @@
 //! The few recipes that are worth aligning with a request, by a quick lower estimate of their cost.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
 use super::compiled::Recipe;
 use super::phrasing::{Element, Phrasing};

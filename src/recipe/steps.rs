@@ -3,7 +3,7 @@
 use super::reading::{Reading, Word};
 use super::{Draft, Library};
 use crate::host::Host;
-use crate::request::{Request, Shape, Token, Value};
+use crate::request::{Concept, Request, Shape, Token, Value};
 
 const MAX_STEPS: usize = 4;
 /// The most places at which one request is tried split.
@@ -12,6 +12,8 @@ const MAX_SPLITS: usize = 6;
 const STEP_COST: f32 = 0.3;
 /// A step that costs more is taken as a sign of a wrong split.
 const MAX_STEP_COST: f32 = 1.6;
+
+const OTHER_SUBJECT_COST: f32 = 0.15;
 
 pub(super) struct Steps<'a> {
     pub library: &'a Library,
@@ -22,44 +24,66 @@ pub(super) struct Steps<'a> {
 impl Steps<'_> {
     /// Drafts for the request as one step or as several, best first.
     pub fn drafts(&self) -> Vec<Draft> {
-        self.from(0, None, MAX_STEPS)
+        self.from(0, &[], MAX_STEPS)
     }
 
-    fn from(&self, start: usize, subject: Option<&Token>, steps: usize) -> Vec<Draft> {
+    fn from(&self, start: usize, subjects: &[Token], steps: usize) -> Vec<Draft> {
         let tokens = &self.request.tokens;
-        let mut drafts = self.step(&tokens[start..], subject);
+        let mut drafts = self.step(&tokens[start..], subjects);
         let is_settled =
             |drafts: &[Draft]| drafts.first().is_some_and(|best| best.is_sure() && best.cost < 2.0 * STEP_COST);
         let splits = (start + 1..tokens.len().saturating_sub(1)).filter(|at| tokens[*at].is_any(&["and", "then"]));
         for split in splits.take(if steps > 1 { MAX_SPLITS } else { 0 }) {
+            let opens_with_order =
+                tokens[split + 1].concept.is_some_and(Concept::asks_for_change) && !tokens[split + 1].firm;
+            let is_marked = tokens[split].is("then") || opens_with_order;
             if is_settled(&drafts) && !tokens[split].is("then") {
                 continue;
             }
             let is_step = |draft: &Draft| {
-                draft.question.is_none() && draft.cost < MAX_STEP_COST && draft.explained > 0.8 + draft.cost
+                let (most, least) = if is_marked { (MAX_STEP_COST + 0.5, 0.3) } else { (MAX_STEP_COST, 0.8) };
+                draft.question.is_none() && draft.cost < most && draft.explained > least + draft.cost
             };
-            let Some(first) = self.step(&tokens[start..split], subject).into_iter().next().filter(is_step) else {
+            let Some(first) = self.step(&tokens[start..split], subjects).into_iter().next().filter(is_step) else {
                 continue;
             };
-            let rest = self.from(split + 1, first.subject.as_ref().or(subject), steps - 1);
-            let ease = if tokens[split].is("then") { STEP_COST } else { 0.0 };
-            drafts.extend(rest.into_iter().next().filter(is_step).map(|rest| join(first, rest, STEP_COST - ease)));
+            let rest =
+                self.from(split + 1, if first.subjects.is_empty() { subjects } else { &first.subjects }, steps - 1);
+            let cost = if tokens[split].is("then") { 0.0 } else { STEP_COST };
+            drafts.extend(rest.into_iter().next().filter(is_step).map(|rest| join(first, rest, cost)));
             drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         }
         drafts
     }
 
-    fn step(&self, tokens: &[Token], subject: Option<&Token>) -> Vec<Draft> {
+    /// Drafts for one step, with each of the earlier step's `subjects` in turn as its "it".
+    fn step(&self, tokens: &[Token], subjects: &[Token]) -> Vec<Draft> {
+        let mut drafts = self.step_about(tokens, subjects.first());
+        if let Some(other) = subjects
+            .get(1)
+            .filter(|_| !drafts.first().is_some_and(|best| best.is_sure() && best.cost < OTHER_SUBJECT_COST))
+        {
+            let more = self.step_about(tokens, Some(other));
+            drafts.extend(more.into_iter().map(|draft| Draft { cost: draft.cost + OTHER_SUBJECT_COST, ..draft }));
+            drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        }
+        drafts
+    }
+
+    fn step_about(&self, tokens: &[Token], subject: Option<&Token>) -> Vec<Draft> {
         let shouting = !self.request.text.contains(char::is_lowercase);
         let word = |token: &Token| Word::new(token, &self.library.lexicon, self.host, shouting);
         let mut words: Vec<Word> = tokens.iter().map(word).collect();
         if let Some(subject) = subject {
             // An earlier step may have made it, so a bare name can be a path now.
             let mut token = Token { firm: true, span: 0..0, concept: None, ..subject.clone() };
-            token.values.extend((token.has(Shape::Word) && !token.exists).then_some(Value::Text(Shape::Path)));
+            if token.has(Shape::Word) {
+                token.values.retain(|value| !matches!(value.shape(), Shape::Word | Shape::Kind));
+                token.values.extend([Shape::Name, Shape::Path].map(Value::Text).into_iter().filter(|_| !token.exists));
+            }
             match words.iter().position(|word| word.token.is("it")) {
                 Some(pronoun) => words[pronoun] = Word { weight: 0.45, ..word(&token) },
-                None => words.push(Word { weight: 0.0, ..word(&token) }),
+                None => words.push(Word { weight: 0.0, implies: Vec::new(), ..word(&token) }),
             }
         }
         self.library.search(&Reading::new(&self.request.text, words), self.request, self.host)
@@ -76,7 +100,7 @@ fn join(first: Draft, rest: Draft, cost: f32) -> Draft {
         doubts: [first.doubts, rest.doubts].concat(),
         cost: first.cost + rest.cost + cost,
         explained: first.explained + rest.explained,
-        subject: rest.subject,
+        subjects: rest.subjects,
         question: None,
     }
 }

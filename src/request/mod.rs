@@ -1,6 +1,7 @@
 //! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
 
 pub mod programs;
+mod repository;
 mod split;
 pub mod table;
 pub mod value;
@@ -49,6 +50,8 @@ pub struct Token {
     pub firm: bool,
     /// It names something in the file system.
     pub exists: bool,
+    /// It names a branch of the repository here.
+    pub is_branch: bool,
 }
 
 impl Token {
@@ -104,6 +107,7 @@ impl Request {
         let mut tokens = Reader { text, host, pieces: &pieces, tokens: Vec::new() }.read();
         ensure!(tokens.len() <= MAX_TOKENS, "the request is over {MAX_TOKENS} words");
         mark_columns(&mut tokens, host);
+        mark_branches(&mut tokens, host);
         let opening = pieces
             .iter()
             .map(|piece| &piece.lower)
@@ -137,10 +141,22 @@ fn orders_change(tokens: &[Token]) -> bool {
 }
 
 fn mark_columns(tokens: &mut [Token], host: &Host) {
-    let Some(file) = tokens.iter().find(|token| token.exists && token.has(Shape::File)) else { return };
-    let table = Table::of(&host.resolve(&file.text));
+    let files = tokens.iter().filter(|token| token.exists && token.has(Shape::File));
+    let Some(table) = files.map(|file| Table::of(&host.resolve(&file.text))).find(|table| !table.headers.is_empty())
+    else {
+        return;
+    };
     for token in tokens {
         token.values.extend(table.column(&token.text).map(|column| Value::Spelled(Shape::Column, column.to_string())));
+    }
+}
+
+fn mark_branches(tokens: &mut [Token], host: &Host) {
+    let branches = repository::branches(&host.cwd);
+    for token in tokens.iter_mut().filter(|token| !token.exists && branches.contains(&token.text)) {
+        token.values.retain(|value| value.shape() != Shape::Path);
+        token.values.insert(0, Value::Text(if token.firm { Shape::Name } else { Shape::Word }));
+        token.is_branch = true;
     }
 }
 
@@ -216,6 +232,15 @@ impl Reader<'_> {
         Some(Value::Text(if metadata.is_dir() { Shape::Folder } else { Shape::File }))
     }
 
+    /// "Downloads", where there is no such folder here.
+    fn home_folder(&self, at: usize) -> Option<Value> {
+        let name = ["Downloads", "Documents", "Desktop", "Pictures"]
+            .into_iter()
+            .find(|name| name.eq_ignore_ascii_case(self.word(at)))?;
+        let path = format!("~/{name}");
+        (self.pieces[at].text == name || self.on_disk(&path).is_some()).then_some(Value::Spelled(Shape::Folder, path))
+    }
+
     /// Several words that together name a file.
     fn spaced_name(&self, at: usize) -> Option<(Option<Token>, usize)> {
         let unquoted = self.pieces[at..].iter().take(MAX_NAME_WORDS).take_while(|piece| !piece.quoted).count();
@@ -267,7 +292,8 @@ impl Reader<'_> {
             if spelled == Value::Text(Shape::Name) && !piece.quoted && piece.text.starts_with(char::is_alphanumeric) {
                 token.concept = Some(Concept::of(&piece.lower));
                 token.values.extend(value::kind(&piece.lower));
-                token.firm = !piece.text.chars().all(|c| c.is_alphanumeric() || "+#-".contains(c));
+                token.firm = token.has(Shape::Kind) && (self.word(at + 1) == "files" || piece.lower.ends_with('s'))
+                    || !piece.text.chars().all(|c| c.is_alphanumeric() || "+#-".contains(c));
             }
             token.firm &= piece.quoted || piece.text.contains(|c: char| c.is_alphanumeric() || "/.~*".contains(c));
             token.values.extend(
@@ -357,7 +383,14 @@ impl Reader<'_> {
         if text.contains(char::is_alphabetic) {
             token.values.extend(self.on_disk(text));
             token.exists = !token.values.is_empty();
-            token.values.extend(value::kind(&piece.lower));
+            let is_place = at > 0 && matches!(self.word(at - 1), "in" | "under" | "inside" | "from" | "into" | "to")
+                || matches!(self.word(at + 1), "folder" | "directory" | "dir");
+            token.values.extend(
+                value::kind(&piece.lower).filter(|_| !(token.exists && is_place) || self.word(at + 1) == "files"),
+            );
+            token.values.extend(
+                self.home_folder(at).filter(|_| !token.exists && (is_place || at > 0 && self.word(at - 1) == "my")),
+            );
             token
                 .values
                 .extend(value::number(&piece.lower).map(|number| Value::Spelled(Shape::Number, number.to_string())));

@@ -40,7 +40,9 @@ pub fn is_builtin(word: &str) -> bool {
 }
 
 pub fn is_program(word: &str, host: &Host) -> bool {
-    is_packaged(word) || VOCABULARY.is_tool(word) || !word.contains('/') && !host.has_everything && host.installed(word).is_some()
+    is_packaged(word)
+        || VOCABULARY.is_tool(word)
+        || !word.contains('/') && !host.has_everything && host.installed(word).is_some()
 }
 
 /// Words before a list of programs. The first group leaves no doubt that programs follow.
@@ -147,7 +149,14 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
         let closes = matches!(next, "" | "," | ";" | "to" | "command" | "please" | "only" | "instead");
         let is_cue = match pieces[at - 1].lower.as_str() {
             "use" | "using" | "via" => closes || at == 1,
-            "with" => closes && next != "to" && pieces[at].text == program && !pieces.iter().any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it))),
+            "with" => {
+                closes
+                    && next != "to"
+                    && pieces[at].text == program
+                    && !pieces
+                        .iter()
+                        .any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it)))
+            }
             _ => false,
         };
         is_cue && !VOCABULARY.is_ordinary_program(program) && is_program(program, host)

@@ -1,14 +1,16 @@
 //! What words mean, by `index/vocabulary.toml`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 use serde::Deserialize;
 
 use crate::text::built_in;
 
 pub const MAX_PHRASE_WORDS: usize = 5;
+const MAX_REMEMBERED_WORDS: usize = 20_000;
 
 /// One meaning, shared by a word's forms and synonyms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -93,7 +95,17 @@ pub fn is_article(word: &str) -> bool {
 
 impl Concept {
     pub fn of(word: &str) -> Self {
-        VOCABULARY.concept(word)
+        static STEMMED: LazyLock<RwLock<HashMap<String, Concept>>> = LazyLock::new(RwLock::default);
+        if let Some(known) = STEMMED.read().unwrap_or_else(PoisonError::into_inner).get(word) {
+            return *known;
+        }
+        let concept = VOCABULARY.concept(word);
+        let mut stemmed = STEMMED.write().unwrap_or_else(PoisonError::into_inner);
+        if stemmed.len() >= MAX_REMEMBERED_WORDS {
+            stemmed.clear();
+        }
+        stemmed.insert(word.to_owned(), concept);
+        concept
     }
 
     fn named(name: &str) -> Self {
@@ -193,7 +205,7 @@ impl Vocabulary {
     /// The longest phrase that `words` open with, and its length. The words are lower case, without articles.
     pub fn phrase(&self, words: &[&str]) -> (Phrase, usize) {
         let listed = self.listed_phrase(words);
-        listed.map_or_else(|| (Phrase::Means(self.concept(words[0])), 1), |(phrase, count)| (phrase.clone(), count))
+        listed.map_or_else(|| (Phrase::Means(Concept::of(words[0])), 1), |(phrase, count)| (phrase.clone(), count))
     }
 
     fn listed_phrase(&self, words: &[&str]) -> Option<(&Phrase, usize)> {
@@ -205,7 +217,7 @@ impl Vocabulary {
 
     /// The meanings in a recipe's text, read as a request's words are.
     pub fn concepts(&self, text: &str) -> Vec<Concept> {
-        self.concepts_with(text, &mut |word| self.concept(word))
+        self.concepts_with(text, &mut Concept::of)
     }
 
     /// Like `concepts`, with `unlisted` giving the meaning of each word that has no entry.

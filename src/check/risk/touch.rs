@@ -202,6 +202,9 @@ impl Setting<'_> {
                     verdict(Risk::Destructive, format!("overwrites {name} ({})", byte_size(file.len())))
                 }
                 None if place == Place::Settings => verdict(Risk::Destructive, format!("overwrites {name}")),
+                None if pattern!(r"^(\$?\(|`)mktemp\b[^/]*[)`]$|\$?\(date\b[^)]*%[sSM]").is_match(name) => {
+                    quiet(Risk::Changes)
+                }
                 None => quiet(Risk::Unknown),
                 Some(_) => quiet(Risk::Changes),
             },

@@ -138,6 +138,13 @@ fn size(bytes: f64, wanted: Option<Ordering>, case: &Case) -> Verdict {
     let has_size = numbers(case).any(|(amount, unit)| match value::size(amount, &unit) {
         Some(stated) if is_close(stated as f64) => true,
         Some(stated) => numbers(case).any(|(count, _)| case.line.runs("dd") && is_close(count * stated as f64)),
+        // These read a bare number as bytes or lines.
+        None if case
+            .calls_of(&["split", "head", "tail", "truncate", "fallocate"])
+            .any(|call| call.piped_from.is_none()) =>
+        {
+            is_close(amount)
+        }
         None => (0..4).any(|power| is_close(amount * 1024_f64.powi(power))),
     });
     present(has_size)
@@ -167,6 +174,9 @@ fn age(span: Span, wanted: Option<Ordering>, case: &Case) -> Verdict {
     }
     let has_amount = numbers(case).any(|(amount, unit)| match value::span(amount, &unit) {
         Some(stated) => is_close(stated.seconds as f64),
+        None if case.calls_of(&["sleep", "timeout", "watch"]).next().is_some() && !case.text.contains("((") => {
+            is_close(amount)
+        }
         None => {
             [0.001, 1.0, MINUTE as f64, HOUR as f64, DAY as f64].iter().any(|unit| is_close(amount * unit))
                 || amount == span.amount
@@ -227,6 +237,7 @@ fn has_count(number: &str, request: &Request, at: usize, case: &Case) -> bool {
     let is_aside = count <= 1.0
         || is_typed_as_word
             && count <= 4.0
+            && stated.is_empty()
             && !is_after(&["top", "first", "last"])
             && !request.tokens[at].text.ends_with(['d', 'h']);
     let is_scaled = request.tokens.get(at + 1).is_some_and(|next| next.is("percent")) && has(count / 100.0);

@@ -43,6 +43,12 @@ fn is_searched(request: &Request, at: usize) -> bool {
 /// Whether a "not" comes just before `token`, with only slight words and verbs of selection between.
 fn is_excepted(request: &Request, token: &Token) -> bool {
     let earlier = request.tokens.iter().rev().skip_while(|other| other.span != token.span).skip(1);
+    // The second of a list: "except the tests and vendor".
+    let mut list = earlier.clone();
+    if list.next().is_some_and(|other| other.is_any(&["and", "or"])) && token.exists {
+        let mut first = list.take(3).take_while(|other| other.class() != Some(Class::Link));
+        return first.any(|other| other.class() == Some(Class::Negation));
+    }
     let is_between = |other: &&Token| {
         !other.firm
             && (other.class().is_some_and(|class| class < Class::Plain)
@@ -82,6 +88,17 @@ fn senses(call: &Call, token: &Token, case: &Case) -> Vec<bool> {
             let operands =
                 call.args.operands.iter().enumerate().filter(|(_, word)| holds(&word.text) && !is_tangled(&word.text));
             options.chain(operands.map(|(at, _)| at == 0 && inverts && !call.args.has_any(&["-e"]))).collect()
+        }
+        "zip" => {
+            let list = |at: usize| {
+                call.words[..at]
+                    .iter()
+                    .rev()
+                    .find(|word| matches!(&*word.text, "-x" | "-i" | "--exclude" | "--include"))
+            };
+            let places = (1..call.words.len())
+                .filter(|at| holds(&call.words[*at].text) && !call.words[*at].text.ends_with(".zip"));
+            places.map(|at| list(at).is_some_and(|option| option.text.contains('x'))).collect()
         }
         "rm" | "cp" | "mv" => call
             .args

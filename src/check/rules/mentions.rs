@@ -29,6 +29,7 @@ pub(super) fn is_demanded(request: &Request, at: usize) -> bool {
     match token.values.first().map(Value::shape) {
         None | Some(Shape::Size | Shape::Span | Shape::Number | Shape::Date | Shape::Clock | Shape::Here) => false,
         Some(Shape::Kind) if token.firm => !LOOSE_KINDS.contains(&&*lower),
+        _ if token.text == "$HOME" => true,
         _ if token.firm => {
             !matches!(&*token.text, "." | "./")
                 && !token.text.starts_with('$')
@@ -52,7 +53,7 @@ pub(super) fn is_demanded(request: &Request, at: usize) -> bool {
                 || is_shouted
                 || is_beside(-1, &["user", "branch", "container", "service", "group", "word", "string", "contain"])
                     && (is_odd || is_name && !lower.ends_with('s'))
-                || is_beside(-1, &["not", "ignore"])
+                || is_beside(-1, &["not", "ignore", "but", "outside"])
                     && is_name
                     && !lower.starts_with("error")
                     && !lower.starts_with("warn")
@@ -71,7 +72,7 @@ impl<'a> Said<'a> {
     fn of(case: &'a Case) -> Self {
         let inputs = case.line.calls.iter().filter_map(|call| call.input.clone());
         let words = case.line.words().map(|word| word.text.clone()).chain(inputs).chain([case.text.to_owned()]);
-        Self { case, words: words.map(|word| plain(&word, case)).collect() }
+        Self { case, words: words.flat_map(spelled_out).map(|word| plain(&word, case)).collect() }
     }
 
     fn has(&self, token: &Token) -> bool {
@@ -107,6 +108,17 @@ impl<'a> Said<'a> {
     fn is_cwd(&self, token: &Token) -> bool {
         self.case.host.resolve(&token.text) == self.case.host.cwd
     }
+}
+
+/// `word`, and what its first `{a,b}` or `[ab]` stands for.
+fn spelled_out(word: String) -> Vec<String> {
+    let Some(found) = pattern!(r"\{([^{} ]*,[^{} ]*)\}|\[(\w{2,4})\]").captures(&word) else { return vec![word] };
+    let (before, after) = (&word[..found.get_match().start()], &word[found.get_match().end()..]);
+    let items: Vec<String> = match found.get(1) {
+        Some(list) => list.as_str().split(',').map(str::to_owned).collect(),
+        None => found[2].chars().map(String::from).collect(),
+    };
+    items.iter().map(|item| format!("{before}{item}{after}")).chain([word.clone()]).collect()
 }
 
 /// Whether the line's `word` holds `token`.

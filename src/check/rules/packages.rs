@@ -44,7 +44,10 @@ fn task(call: &Call) -> Option<(&'static str, Vec<&str>)> {
 }
 
 pub fn pip_for_system(case: &Case, findings: &mut Vec<Finding>) {
-    for call in case.line.calls.iter().filter(|call| call.is_form("pip|pip3 list|freeze $")) {
+    for call in case.line.calls.iter().filter(|call| {
+        call.is_form("pip|pip3 list|freeze $")
+            || call.program.starts_with("python") && call.argument_text() == "-m pip list"
+    }) {
         let is_about_system = case.asks(pattern!(r"packages?\b"))
             && !case.asks(pattern!(r"python|pip|venv|virtual|env\b|requirements|pypi|outdated"));
         if let Some(own) = Manager::of(case.host).filter(|_| is_about_system) {

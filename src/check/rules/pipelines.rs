@@ -64,7 +64,8 @@ fn only_header(head: &Call, case: &Case) -> Option<Finding> {
 fn wrong_end(end: &Call, case: &Case) -> Option<Finding> {
     let wants_high = case.asks(pattern!(r"\b(largest|biggest|highest|longest|heaviest|newest|latest|most)\b"));
     // The oldest file has the lowest time, and the oldest person the highest age.
-    let wants_low = case.asks(pattern!(r"\b(smallest|lowest|shortest|earliest|least|fewest|oldest( \w+)? (files?|logs?|folders?))\b"));
+    let wants_low = case
+        .asks(pattern!(r"\b(smallest|lowest|shortest|earliest|least|fewest|oldest( \w+)? (files?|logs?|folders?))\b"));
     let order =
         case.line.upstream(end).next().filter(|_| wants_high != wants_low && !end.argument_text().contains(['+']))?;
     let is_descending = match &*order.program {

@@ -2,14 +2,16 @@
 
 use super::Case;
 use crate::check::finding::{Finding, Weight};
-use crate::command::quote;
+use crate::command::{Quoting, quote};
 use crate::host::{Host, Shell};
 use crate::text::pattern;
 
 pub fn parses(case: &Case, findings: &mut Vec<Finding>) {
     let (text, shell) = (&case.line.text, case.host.shell);
     // Asking the shell costs a process, so it is spared where the shells cannot disagree with tree-sitter.
-    let is_plain = case.line.plain && !pattern!(r"\n|;;|\|&|&>|[<>]\(|[|&\\]\s*$|^\s*[;|&]|\$\W").is_match(text);
+    let is_unusual = |found: regex::Match| Quoting::after(&text[..found.start()]) != Quoting::Single;
+    let is_plain =
+        case.line.plain && !pattern!(r"\n|;;|\|&|&>|[<>]\(|[|&\\]\s*$|^\s*[;|&]|\$\W").find_iter(text).any(is_unusual);
     let verdict = if is_plain { Some(Ok(())) } else { case.host.parse_with_shell(text) };
     match verdict {
         Some(Ok(())) if text.ends_with('\\') && !text.ends_with("\\\\") => {

@@ -6,10 +6,12 @@ use crate::command::dialect::translate;
 use crate::recipe::Draft;
 
 /// What a model's answer scores when the checker has nothing against it. A recipe's guess under this is kept instead.
-const LOCAL_MODEL_SCORE: f32 = 1.6;
+const LOCAL_MODEL_SCORE: f32 = 2.0;
 const ENDPOINT_SCORE: f32 = 0.5;
-/// A recipe's guess must account for at least this share of what it leaves out.
-const LEAST_EXPLAINED: f32 = 0.75;
+/// A guess that assumes something is right about a third as often as one that only leaves something out.
+const ASSUMPTION_COST: f32 = 0.5;
+/// Past this, or where it leaves out more than it explains, a guess is nearly always wrong.
+const MAX_GUESS_COST: f32 = 3.0;
 
 pub struct Candidate {
     pub review: Review,
@@ -27,8 +29,9 @@ impl Candidate {
     pub fn from_recipe(draft: &Draft, checker: &Checker) -> Self {
         let mut review = checker.repair(&translate(&draft.command, checker.host.shell));
         review.trust_wording();
-        let is_far = !draft.doubts.is_empty() && draft.explained < LEAST_EXPLAINED * draft.cost.max(1.0);
-        Self::new(review, Source::Recipe, draft.cost, draft.doubts.clone(), is_far)
+        let cost = draft.cost + if draft.assumes { ASSUMPTION_COST } else { 0.0 };
+        let is_far = !draft.doubts.is_empty() && (cost > MAX_GUESS_COST || draft.explained < cost.max(1.0));
+        Self::new(review, Source::Recipe, cost, draft.doubts.clone(), is_far)
     }
 
     pub fn from_model(command: &str, source: Source, checker: &Checker) -> Self {
@@ -62,7 +65,7 @@ impl Candidate {
         };
         let misses = first(&|finding| finding.weight == Weight::Incomplete || finding.misses_request());
         if let Some(fault) = first(&|finding| finding.bars_line()) {
-            Some(format!("no safe answer: {fault}"))
+            Some(format!("no usable answer: {fault}"))
         } else if self.is_far {
             Some("not sure: no recipe fits".to_owned())
         } else {

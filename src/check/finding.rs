@@ -43,7 +43,7 @@ impl Finding {
 
     /// Whether the line must not be offered as an answer at all.
     pub fn bars_line(&self) -> bool {
-        matches!(self.code, "refused" | "hidden-characters" | "changes-unasked")
+        matches!(self.code, "refused" | "syntax" | "hidden-characters" | "changes-unasked")
     }
 
     pub fn is_from_manual(&self) -> bool {

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::Completion;
+use crate::command::Quoting;
 use crate::text::pattern;
 
 /// The command in `completion`, without fences, prose, prompts or reasoning.
@@ -23,7 +24,11 @@ pub fn command(completion: &Completion) -> Result<String> {
 /// Whether more text could not change the command in `reply`.
 pub fn is_complete(reply: &str) -> bool {
     let text = after_reasoning(reply);
-    let ends_bare_command = || text.ends_with("\n\n") && text.trim().lines().all(|line| !is_prose(line));
+    let ends_bare_command = || {
+        text.ends_with("\n\n")
+            && Quoting::after(text) == Quoting::None
+            && text.trim().lines().all(|line| !is_prose(line))
+    };
     fenced(text).map_or_else(|| !text.trim().is_empty() && ends_bare_command(), |(_, closed)| closed)
 }
 
@@ -127,5 +132,6 @@ mod tests {
     fn generation_can_stop_after_the_command() {
         assert!(is_complete("```bash\nls\n```") && is_complete("ls -l\n\n"));
         assert!(!is_complete("Use this:\n\n") && !is_complete("```bash\nls") && !is_complete("ls \\\n"));
+        assert!(!is_complete("printf \"\n\n"));
     }
 }

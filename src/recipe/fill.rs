@@ -5,11 +5,13 @@
 
 use std::sync::LazyLock;
 
-use super::reading::{DOUBT, Familiarity, Reading, Tokens, bit};
+use super::reading::{DOUBT, Familiarity, Reading, Tokens, Word, bit, positions};
 use super::slot::SlotType;
 use crate::request::{Class, Concept, Shape, Value};
 use crate::text::pattern;
 
+/// Taking a word on a guess gains next to nothing over leaving it out, or recipes with open slots would win on noise.
+const GUESS: f32 = 0.92;
 /// The most words that a `phrase` slot takes without quotes.
 const MAX_PHRASE_WORDS: usize = 4;
 
@@ -76,8 +78,9 @@ pub struct Cues {
 struct Support {
     named: bool,
     noun: bool,
-    /// It follows its noun and ends its phrase: "the branch login".
-    apposed: bool,
+    /// Nothing but a preposition follows it.
+    is_last: bool,
+    noun_after: bool,
     plural_noun_after: bool,
     before: bool,
     /// The cue before is a word that means something, such as "containing".
@@ -106,6 +109,7 @@ impl SlotType {
         let support = self.support(reading, at, end, cues);
         fill.cost += self.price(reading, at, &fill.items[0].value, support, cues)?;
         fill.beside |= support.beside;
+        fill.cost += self.price_of_more_words(reading, &fill, support, cues);
         if self.rules.pattern.is_some() && matches!(fill.items[0].value.shape(), Shape::File | Shape::Url) {
             fill.cost -= if pattern!(NOT_TEXT).is_match(&fill.items[0].text) { 0.25 } else { 0.02 };
         }
@@ -148,7 +152,8 @@ impl SlotType {
             || token
                 .values
                 .iter()
-                .any(|it| matches!(it.shape(), Shape::File | Shape::Folder | Shape::Glob | Shape::Url));
+                .any(|it| matches!(it.shape(), Shape::File | Shape::Folder | Shape::Glob | Shape::Url))
+            || token.firm && token.has(Shape::Kind);
         let is_last_resort = matches!(value.shape(), Shape::Word | Shape::Quoted);
         (!(self.rules.path && is_last_resort && is_something_else) && self.fits(token.spelling(value)))
             .then_some((value, rank))
@@ -166,7 +171,10 @@ impl SlotType {
         let mut end = start;
         if self.rules.rest && !is_quoted {
             end = reading.words.iter().rposition(|word| !word.token.span.is_empty()).unwrap_or(start).max(start);
-            fill.cost += if end > start { 0.15 } else { 0.0 };
+            // Unquoted, it could hide anything, above all where it takes in a value.
+            let taken = &reading.words[start + 1..=end];
+            fill.cost +=
+                taken.iter().map(|word| if word.token.firm && word.token.exists { 1.0 } else { 0.02 }).sum::<f32>();
         } else if self.rules.phrase && !is_quoted {
             let continues = |at: &usize| {
                 let word = reading.words.get(*at).filter(|_| is_free(*at));
@@ -178,7 +186,6 @@ impl SlotType {
                 })
             };
             end += (start + 1..start + MAX_PHRASE_WORDS).take_while(continues).count();
-            fill.cost += 0.45 * (end - start) as f32;
         }
         if end > start {
             fill.items[0] = word_item(reading, start, end);
@@ -191,7 +198,7 @@ impl SlotType {
             let Some((item, _)) = self.item(reading, next).filter(|_| is_free(next)) else { break };
             let word = &reading.words[next];
             let is_word = |item: &Item| item.value.shape() == Shape::Word;
-            let is_name = word.familiarity != Familiarity::English
+            let is_name = word.familiarity > Familiarity::English
                 && (is_word(&fill.items[0]) || self.rules.new || !self.rules.path);
             let is_alike = joined
                 || word.token.firm == reading.words[start].token.firm
@@ -228,12 +235,11 @@ impl SlotType {
         support.named |= support.noun
             && is_in(start - 1, &WORDS.quoting)
             && !reading.words[start].token.is_any(&["of", "in", "from", "on", "count"]);
-        let is_last = reading.words.get(end + 1).is_none_or(|next| next.class == Some(Class::Link));
-        support.apposed = support.noun && is_last;
+        support.is_last = reading.words.get(end + 1).is_none_or(|next| next.class == Some(Class::Link));
         step_over(&WORDS.transparent, &mut support);
         let noun_after = !support.noun && is_in(end + 1, &self.nouns);
         if noun_after {
-            support.noun = true;
+            (support.noun, support.noun_after) = (true, true);
             support.plural_noun_after =
                 reading.words[end + 1].token.text.ends_with('s') && !reading.words[end + 1].token.text.ends_with("ss");
             support.beside |= bit(end + 1);
@@ -281,15 +287,44 @@ impl SlotType {
             _ if support.named => placement,
             // In "python files", python is a kind of file and nothing else.
             Shape::Word if word.token.firm => return None,
+            Shape::Quoted if self.rules.path && !self.rules.new && !support.noun => 0.15 + placement,
             _ if word.token.firm => placement,
             Shape::Here | Shape::Column => placement,
             Shape::Kind | Shape::Number => 0.2 + placement,
-            Shape::Word if is_grammar => return None,
+            // In `the string "x"`, string only says what follows.
+            Shape::Word
+                if is_grammar
+                    || reading.words.get(at + 1).is_some_and(|next| next.token.has(Shape::Quoted))
+                        && word.familiarity <= Familiarity::English =>
+            {
+                return None;
+            }
             Shape::Word => return self.price_of_word(word.familiarity, support, cues),
             _ if is_grammar && !support.noun => return None,
             _ if cued => 0.04,
             _ => 0.22 + placement,
         })
+    }
+
+    /// What the words after the first of an unquoted phrase cost.
+    fn price_of_more_words(&self, reading: &Reading, fill: &Fill, support: Support, cues: Cues) -> f32 {
+        let more = || positions(fill.taken).skip(1).map(|at| &reading.words[at]);
+        let is_announced = support.noun || support.named;
+        if self.rules.rest {
+            // After a mere verb, such as "log", most text is not a message.
+            let is_opening = fill.taken.trailing_zeros() <= 1 && cues.before.is_some_and(|cue| !cue.asks_for_change());
+            return more().count() as f32
+                * if is_announced {
+                    0.0
+                } else if is_opening {
+                    0.3
+                } else {
+                    0.08
+                };
+        }
+        let is_pair = more().count() == 1 && (is_announced || support.strong_before);
+        let price = |word: &Word| if is_pair && word.familiarity != Familiarity::Term { 0.4 } else { GUESS };
+        if self.rules.phrase && fill.items.len() == 1 { more().map(price).sum() } else { 0.0 }
     }
 
     fn price_of_word(&self, familiarity: Familiarity, support: Support, cues: Cues) -> Option<f32> {
@@ -301,15 +336,26 @@ impl SlotType {
         let is_adjective = support.plural_noun_after && familiarity != Familiarity::LikelyName;
         match familiarity {
             Familiarity::English if self.rules.loose && support.strong_before => Some(0.4),
-            Familiarity::English if support.apposed && support.before && !is_absent_path => Some(0.48),
-            Familiarity::English => (placed && !is_absent_path).then_some(0.75),
+            Familiarity::Term
+                if self.rules.loose && support.strong_before && (support.after || support.is_last && support.noun) =>
+            {
+                Some(0.43)
+            }
+            Familiarity::Term | Familiarity::English
+                if support.noun && support.is_last && !support.noun_after && support.before && !is_absent_path =>
+            {
+                Some(0.43)
+            }
+            Familiarity::Term | Familiarity::English => {
+                (placed && !is_absent_path).then_some(if support.noun { 0.75 } else { GUESS })
+            }
             _ if is_absent_path && cues.optional => (support.before || support.usual).then_some(0.45),
             _ if is_absent_path => (placed || support.usual).then_some(0.42),
             _ if is_adjective => Some(0.55),
             _ if placed && support.before && (support.noun || support.after) => Some(0.15),
             _ if placed || support.usual => Some(0.22),
             _ if cues.optional => None,
-            _ => Some(if support.after { 0.35 } else { 0.55 }),
+            _ => Some(if support.after { 0.35 } else { 0.65 }),
         }
     }
 }

@@ -1,13 +1,16 @@
 //! The words that recipes use, and what a misspelt one was meant to be.
 
-use rustc_hash::FxHashMap as HashMap;
+use rustc_hash::{FxHashMap as HashMap, FxHashSet};
 
 use crate::request::{Class, Concept, VOCABULARY};
 
+/// A word is a term of the trade if this many recipe files use it.
+const TERM_FILES: usize = 10;
+
 #[derive(Default)]
 pub struct Lexicon {
-    /// Each spelling with its meaning, and in how many files it occurs.
-    spellings: HashMap<String, (Concept, usize)>,
+    spellings: HashMap<String, Concept>,
+    /// In how many files each meaning occurs.
     concepts: HashMap<Concept, usize>,
 }
 
@@ -15,8 +18,8 @@ impl Lexicon {
     /// The meanings in a recipe's text, whose words are remembered.
     pub fn read(&mut self, text: &str) -> Vec<Concept> {
         VOCABULARY.concepts_with(text, &mut |word| match self.spellings.get(word) {
-            Some((concept, _)) => *concept,
-            None => self.spellings.entry(word.to_owned()).or_insert((Concept::of(word), 1)).0,
+            Some(concept) => *concept,
+            None => *self.spellings.entry(word.to_owned()).or_insert(Concept::of(word)),
         })
     }
 
@@ -34,15 +37,20 @@ impl Lexicon {
         }
     }
 
-    pub fn merge(&mut self, other: Self) {
-        for (spelling, (concept, uses)) in other.spellings {
-            self.spellings.entry(spelling).or_insert((concept, 0)).1 += uses;
-            *self.concepts.entry(concept).or_default() += uses;
+    /// Adds the words of one file. Only built-in files make a word a term, so that a user's file cannot change others' answers.
+    pub fn merge(&mut self, other: Self, is_built_in: bool) {
+        for concept in other.spellings.values().collect::<FxHashSet<_>>() {
+            *self.concepts.entry(*concept).or_default() += usize::from(is_built_in);
         }
+        self.spellings.extend(other.spellings);
     }
 
     pub fn knows(&self, word: &str) -> bool {
         self.spellings.contains_key(word) || self.concepts.contains_key(&Concept::of(word))
+    }
+
+    pub fn is_term(&self, concept: Concept) -> bool {
+        self.concepts.get(&concept).is_some_and(|uses| *uses >= TERM_FILES)
     }
 
     /// The word that the unknown `word` is a slip of the finger away from.

@@ -35,6 +35,7 @@ struct Loaded {
     recipes: Vec<(Recipe, Vec<Concept>)>,
     families: Vec<(String, Family, Vec<Concept>)>,
     lexicon: Lexicon,
+    is_users: bool,
     faults: Vec<String>,
 }
 
@@ -66,7 +67,7 @@ impl Library {
                 library.families.insert(name, family);
             }
             recipes.extend(loaded.recipes);
-            library.lexicon.merge(loaded.lexicon);
+            library.lexicon.merge(loaded.lexicon, !loaded.is_users);
             library.faults.extend(loaded.faults);
         }
         let users = recipes.iter().filter(|(recipe, _)| recipe.topic.is_users);
@@ -110,7 +111,7 @@ fn load(name: &str, text: &str, is_users: bool) -> Result<Loaded> {
     })?;
     let scope = Scope::new(&file.slot).with_context(|| name.to_owned())?;
     let topic = Arc::new(Topic { file: name.to_owned(), is_users, context: file.context, scope });
-    let mut loaded = Loaded::default();
+    let mut loaded = Loaded { is_users, ..Loaded::default() };
     for source in file.recipe {
         let id = source.id.clone();
         match Recipe::new(source, Arc::clone(&topic), &mut loaded.lexicon) {

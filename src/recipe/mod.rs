@@ -44,6 +44,8 @@ pub struct Draft {
     pub blanks: Vec<String>,
     /// What it leaves out or assumes.
     pub doubts: Vec<String>,
+    /// It guesses at a value, or does something that the request does not say.
+    pub assumes: bool,
     /// The weight of all that it leaves out or assumes. One telling word weighs 1.
     pub cost: f32,
     /// The weight of what it accounts for.

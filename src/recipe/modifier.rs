@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::fill::{Cues, Fill};
 use super::format::{self, Several};
@@ -60,11 +60,7 @@ impl Modifier {
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
             holes.iter().map(|(hole, texts)| Ok((hole.clone(), templates(texts)?))).collect()
         };
-        let mut phrasings = Vec::new();
-        for text in source.say.iter() {
-            phrasings.push(Phrasing::parse(text, scope, lexicon)?);
-            ensure!(phrasings.last().is_some_and(|it| !it.0.is_empty()), "the modifier {text:?} has only filler words");
-        }
+        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, scope, lexicon)).collect::<Result<_>>()?;
         Ok(Self { phrasings, add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 

@@ -41,8 +41,10 @@ pub fn missing_cost(class: Class) -> f32 {
 }
 
 /// How readily an ordinary word passes for a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Familiarity {
+    /// A word of the trade, which recipes of many topics use.
+    Term,
     /// English that recipes use, or that looks like English.
     English,
     Unknown,
@@ -87,6 +89,8 @@ impl Word {
             || class == Some(Class::Plain) && is_program_name(&lower, token, host)
         {
             Familiarity::LikelyName
+        } else if token.concept.is_some_and(|concept| lexicon.is_term(concept)) {
+            Familiarity::Term
         } else if is_known || VOCABULARY.is_english(&lower) {
             Familiarity::English
         } else {

@@ -130,11 +130,13 @@ fn drafts(
     let made = fills.iter().filter(|(name, _)| is_made(name)).fold(0, |set, (_, fill)| set | fill.taken);
     let subjects: Vec<usize> =
         positions(values & made).chain(positions(values & !made)).filter(is_subject).take(2).collect();
+    let guessed = fills.iter().filter(|(_, fill)| fill.is_guess()).fold(0, |set, (_, fill)| set | fill.taken);
     let draft = Draft {
         id: recipe.source.id.clone(),
         doubts,
+        assumes: alignment.assumes || guessed != 0,
         cost: alignment.cost,
-        explained: reading.weight(reading.all() & !alignment.unexplained),
+        explained: reading.weight(reading.all() & !alignment.unexplained & !guessed),
         subjects: subjects.into_iter().map(|at| reading.words[at].token.clone()).collect(),
         question: recipe.source.question.clone().map(|text| Question { text, choices: recipe.source.choices.clone() }),
         ..Draft::default()

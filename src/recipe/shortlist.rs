@@ -92,7 +92,7 @@ fn least_cost(word: &Word) -> f32 {
     match word.familiarity {
         _ if word.is_slight() || word.token.firm || word.token.exists => 0.0,
         _ if word.class > Some(Class::Plain) || word.token.values.is_empty() => word.weight,
-        Familiarity::English => 0.45,
+        Familiarity::Term | Familiarity::English => 0.45,
         Familiarity::Unknown | Familiarity::LikelyName => 0.2,
     }
 }

@@ -11,7 +11,7 @@ const MAX_SPLITS: usize = 6;
 /// Splitting must explain more than this to be worth it.
 const STEP_COST: f32 = 0.3;
 /// A step that costs more is taken as a sign of a wrong split.
-const MAX_STEP_COST: f32 = 1.6;
+const MAX_STEP_COST: f32 = 2.0;
 
 const OTHER_SUBJECT_COST: f32 = 0.15;
 
@@ -40,9 +40,10 @@ impl Steps<'_> {
             if is_settled(&drafts) && !tokens[split].is("then") {
                 continue;
             }
+            // A comma also sets off asides, so without a verb to mark it a step must leave no doubt.
             let is_step = |draft: &Draft| {
-                let (most, least) = if is_marked { (MAX_STEP_COST + 0.5, 0.3) } else { (MAX_STEP_COST, 0.8) };
-                draft.question.is_none() && draft.cost < most && draft.explained > least + draft.cost
+                let is_near = draft.cost < MAX_STEP_COST && draft.explained > 0.5 + draft.cost;
+                draft.question.is_none() && is_near && (is_marked || draft.is_sure() && draft.explained > 1.0)
             };
             let Some(first) = self.step(&tokens[start..split], subjects).into_iter().next().filter(is_step) else {
                 continue;
@@ -98,6 +99,7 @@ fn join(first: Draft, rest: Draft, cost: f32) -> Draft {
         command: format!("{}{joint}{}", first.command, rest.command),
         blanks: first.blanks.iter().cloned().chain(new_blanks).collect(),
         doubts: [first.doubts, rest.doubts].concat(),
+        assumes: first.assumes || rest.assumes,
         cost: first.cost + rest.cost + cost,
         explained: first.explained + rest.explained,
         subjects: rest.subjects,

@@ -108,6 +108,7 @@ impl Request {
         ensure!(tokens.len() <= MAX_TOKENS, "the request is over {MAX_TOKENS} words");
         mark_columns(&mut tokens, host);
         mark_branches(&mut tokens, host);
+        unmark_descriptions(&mut tokens);
         let opening = pieces
             .iter()
             .map(|piece| &piece.lower)
@@ -148,6 +149,20 @@ fn mark_columns(tokens: &mut [Token], host: &Host) {
     };
     for token in tokens {
         token.values.extend(table.column(&token.text).map(|column| Value::Spelled(Shape::Column, column.to_string())));
+    }
+}
+
+/// In "the tar archive a.tar.gz", tar describes a named file and selects no others.
+fn unmark_descriptions(tokens: &mut [Token]) {
+    let files: Vec<String> = tokens
+        .iter()
+        .filter(|token| token.firm && token.has(Shape::File))
+        .map(|token| token.text.to_lowercase())
+        .collect();
+    for token in tokens.iter_mut().filter(|token| !token.firm) {
+        if files.iter().any(|file| file.split('.').skip(1).any(|ending| token.text.eq_ignore_ascii_case(ending))) {
+            token.values.retain(|value| value.shape() != Shape::Kind);
+        }
     }
 }
 
@@ -208,6 +223,15 @@ impl Reader<'_> {
                 concept: Some(Concept::of("last")),
                 ..Token::default()
             });
+        }
+        // "Not touched for over a year" says no more than "for a year".
+        if let [.., link, comparison] = self.tokens.as_slice()
+            && token.has(Shape::Span)
+            && link.is_any(&["for", "in"])
+            && comparison.is_any(&["over", "atleast"])
+            && self.tokens.iter().any(|earlier| earlier.class() == Some(Class::Negation))
+        {
+            self.tokens.pop();
         }
         // "ann's files" are files owned by ann.
         let lower = &self.pieces[at].lower;

@@ -49,13 +49,13 @@ pub fn is_program(word: &str, host: &Host) -> bool {
 const BEFORE: &str = concat!(
     r"(?:^| )(?:(?:but|and|,) )?(?:((?:without|w/o|not|avoid|no) (?:using|calling|running|invoking|relying on|use of)",
     r"|(?:i |we )?(?:do not|don'?t|never|can'?t|cannot|must not|may not) (?:want to )?(?:use|have|run|call|rely on))",
-    r"|without|w/o|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|there(?:'s| is) no|sans)",
+    r"|without|w/o|(?:using |with )?neither|anything but|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|there(?:'s| is) no|sans)",
     r"(?: the| any| either)?$",
 );
 /// Words after one.
 const AFTER: &str = concat!(
     r"^(?:command |tool )?(?:(?:is|are) )?(?:(?:isn'?t|aren'?t|not) (?:installed|available|allowed|there|an option)",
-    r"|missing|unavailable|off limits|forbidden|banned|broken|(?:doesn'?t|does not) (?:exist|work))(?: here)?",
+    r"|missing|unavailable|off limits|off the table|forbidden|banned|broken|(?:doesn'?t|does not) (?:exist|work))(?: here)?",
 );
 
 /// Takes the phrases that rule programs out from `pieces`, and returns those programs.
@@ -150,7 +150,7 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
         let is_cue = match pieces[at - 1].lower.as_str() {
             "use" | "using" | "via" => closes || at == 1,
             "with" => {
-                closes
+                (closes || at == 1)
                     && next != "to"
                     && pieces[at].text == program
                     && !pieces

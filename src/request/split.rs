@@ -37,7 +37,15 @@ pub(super) fn pieces(request: &str) -> Vec<Piece> {
         }
         // A comma separates as "and" does; the end of a sentence as "then" does.
         match &tail[kept.len()..] {
-            mark if mark.contains(',') => pieces.push(Piece::new(",", end..at, false)),
+            mark if mark.contains(',')
+                || mark == ":"
+                    && at < request.len()
+                    && !pieces
+                        .last()
+                        .is_some_and(|last| matches!(&*last.lower, "message" | "text" | "string" | "containing")) =>
+            {
+                pieces.push(Piece::new(",", end..at, false))
+            }
             mark if mark.contains([';', '.', '?', '!']) && at < request.len() => {
                 pieces.push(Piece::new(";", end..at, false))
             }

@@ -102,6 +102,7 @@ fn unsafe_replies_are_no_answer() {
     let (home, endpoint) = with_endpoint("");
     for (request, reply) in [
         ("qwzx vbnm", "echo \x1b[2Jhi"),
+        ("qwzx vbnm", "printf 'open"),
         ("qwzx vbnm", "echo a\u{202e}b"),
         ("list the logs", "rm -f *.log"),
         ("delete logs older than 30 days", "find . -name '*.log' -delete"),

@@ -45,6 +45,10 @@ impl Paths {
         self.data.join("models")
     }
 
+    pub fn encoder(&self) -> PathBuf {
+        self.data.join("encoder")
+    }
+
     pub fn recipes(&self) -> PathBuf {
         self.config.join("recipes")
     }

@@ -10,6 +10,8 @@ const LOCAL_MODEL_SCORE: f32 = 2.0;
 const ENDPOINT_SCORE: f32 = 0.5;
 /// A guess that assumes something is right about a third as often as one that only leaves something out.
 const ASSUMPTION_COST: f32 = 0.5;
+/// Of two recipes that fit about as well, the harmless one wins.
+const HARM_COST: f32 = 0.02;
 /// Past this, or where it leaves out more than it explains, a guess is nearly always wrong.
 const MAX_GUESS_COST: f32 = 3.0;
 
@@ -30,8 +32,21 @@ impl Candidate {
         let mut review = checker.repair(&translate(&draft.command, checker.host.shell));
         review.trust_wording();
         let cost = draft.cost + if draft.assumes { ASSUMPTION_COST } else { 0.0 };
-        let is_far = !draft.doubts.is_empty() && (cost > MAX_GUESS_COST || draft.explained < cost.max(1.0));
-        Self::new(review, Source::Recipe, cost, draft.doubts.clone(), is_far)
+        let t = crate::recipe::t;
+        let is_weak = cost > MAX_GUESS_COST || draft.explained < cost.max(1.0);
+        let is_far = !draft.doubts.is_empty()
+            && match draft.belief {
+                Some(belief) if belief > t("LIKELY", 0.4) => cost > t("LIKELYCOST", 5.0),
+                Some(belief) if belief < t("UNLIKELY", 0.003) => true,
+                _ => is_weak,
+            };
+        let mut doubts = draft.doubts.clone();
+        let is_inferred_harm = draft.is_inferred && review.risk >= Risk::Destructive;
+        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(crate::recipe::t("HARM", 0.9)) {
+            doubts.push("the request may mean something else".to_owned());
+        }
+        let cost = cost + if review.risk >= Risk::Destructive { HARM_COST } else { 0.0 };
+        Self::new(review, Source::Recipe, cost, doubts, is_far)
     }
 
     pub fn from_model(command: &str, source: Source, checker: &Checker) -> Self {

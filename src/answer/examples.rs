@@ -1,6 +1,7 @@
 //! Running the examples and near misses that recipes carry.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -12,17 +13,23 @@ use crate::index::Docs;
 use crate::recipe::{Library, Recipe};
 use crate::request::Request;
 
-/// What is wrong with `recipes`. Their examples are asked in an empty folder, on a GNU system that has every program.
-pub fn faults(library: &Library, recipes: &[&Recipe], docs: &Docs) -> Result<Vec<String>> {
-    let empty = tempfile::tempdir()?;
+/// Where examples are asked: in the `empty` folder, on a GNU system that has every program.
+pub fn host(empty: &Path) -> Host {
     let mut host = Host {
-        cwd: empty.path().into(),
+        cwd: empty.into(),
         is_root: false,
         userland: Userland::Gnu,
         has_everything: true,
         ..Host::current(Shell::Bash)
     };
-    host.variables.insert("HOME".into(), empty.path().join("home").display().to_string());
+    host.variables.insert("HOME".into(), empty.join("home").display().to_string());
+    host
+}
+
+/// What is wrong with `recipes`.
+pub fn faults(library: &Library, recipes: &[&Recipe], docs: &Docs) -> Result<Vec<String>> {
+    let empty = tempfile::tempdir()?;
+    let host = host(empty.path());
     let mut ids = HashSet::new();
     let repeated: HashSet<&str> =
         library.recipes().iter().map(|recipe| &*recipe.source.id).filter(|id| !ids.insert(*id)).collect();

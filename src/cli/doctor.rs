@@ -7,7 +7,7 @@ use crate::config::Paths;
 use crate::helper::{self, client, message::Message};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
-use crate::model::{catalogue, engine};
+use crate::model::{catalogue, encoder, engine, gguf};
 use crate::prompt::display::{Row, Tone};
 use crate::recipe::{Library, recipe_files};
 use crate::redact::Masked;
@@ -16,7 +16,7 @@ use crate::text::{byte_size, pattern};
 /// Exits with 1 where something is broken. What is merely not set up is no fault.
 pub fn run() -> Result<ExitCode> {
     let (paths, host) = (Paths::from_env()?, Host::current(Shell::default()));
-    let library = Library::load(&recipe_files(&paths.recipes()));
+    let library = Library::load(&recipe_files(&paths.recipes()), None);
     let mut rows = vec![
         Row::new("version", env!("CARGO_PKG_VERSION"), Tone::Plain),
         Row::new("files", &format!("{} and {}", paths.config.display(), paths.data.display()), Tone::Plain),
@@ -30,7 +30,7 @@ pub fn run() -> Result<ExitCode> {
             Row::new("index", &error.to_string(), if paths.index().exists() { Tone::Danger } else { Tone::Doubt })
         }
     });
-    rows.push(model_row(&paths));
+    rows.extend([encoder_row(&paths), model_row(&paths)]);
     let cpu =
         format!("{} threads; instruction set {}", engine::default_threads(), engine::instruction_sets().join(" "));
     rows.push(Row::new("cpu", &cpu, Tone::Plain));
@@ -58,9 +58,17 @@ fn helper_row(paths: &Paths) -> Row {
     }
 }
 
+fn encoder_row(paths: &Paths) -> Row {
+    match encoder::is_downloaded(&paths.encoder()).then(|| encoder::prepare(&paths.encoder())) {
+        Some(Ok(_)) => Row::new("encoder", &catalogue::encoder_base().name, Tone::Plain),
+        Some(Err(error)) => Row::new("encoder", &format!("{error:#}: run `sayso setup`"), Tone::Danger),
+        None => Row::new("encoder", "none, so recipes know fewer wordings: `sayso setup` gets it", Tone::Doubt),
+    }
+}
+
 fn model_row(paths: &Paths) -> Row {
     match catalogue::current(&paths.models()) {
-        Some((name, file)) if catalogue::is_whole(&file) => {
+        Some((name, file)) if gguf::is_whole(&file) => {
             Row::new("model", &format!("{name} ({})", byte_size(file.metadata().map_or(0, |it| it.len()))), Tone::Plain)
         }
         Some((name, _)) => Row::new("model", &format!("{name} is damaged: run `sayso setup`"), Tone::Danger),

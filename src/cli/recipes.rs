@@ -1,16 +1,19 @@
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::say;
+use super::{complain, say};
 use crate::answer::examples;
-use crate::config::Paths;
+use crate::config::{Paths, replace_file};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
+use crate::model::encoder::Encoder;
+use crate::recipe::ndf::Import;
 use crate::recipe::{Library, recipe_files};
 use crate::request::Request;
-use crate::text::{counted, visible};
+use crate::text::{counted, pattern, visible};
 
 #[derive(clap::Subcommand)]
 pub enum Recipes {
@@ -26,6 +29,8 @@ pub enum Recipes {
         /// Files or folders [default: your own recipes]
         paths: Vec<PathBuf>,
     },
+    /// Turn a dataset in TERMy's NDF 0.0 into a recipe file of your own
+    Import { folder: PathBuf },
 }
 
 impl Recipes {
@@ -34,7 +39,7 @@ impl Recipes {
         let mut files = recipe_files(&paths.recipes());
         match self {
             Self::List => {
-                for recipe in Library::load(&files).recipes().iter().map(|recipe| &recipe.source) {
+                for recipe in Library::load(&files, None).recipes().iter().map(|recipe| &recipe.source) {
                     let command =
                         recipe.command.first().map(|variant| variant.template()).or(recipe.question.as_deref());
                     say(visible(&format!("{:<32} {}", recipe.id, command.unwrap_or_default())))?;
@@ -42,10 +47,12 @@ impl Recipes {
             }
             Self::Search { words } => {
                 let host = Host::current(Shell::Bash);
-                for draft in Library::load(&files).drafts(&Request::read(&words.join(" "), &host)?, &host) {
+                let library = Library::load(&files, Encoder::open(&paths.encoder()));
+                for draft in library.drafts(&Request::read(&words.join(" "), &host)?, &host) {
                     let line = format!(
-                        "{:5.2}  {:<28} {}    {}",
+                        "{:5.2} {:>4} {:<28} {}    {}",
                         draft.cost,
+                        draft.belief.map(|belief| format!("{:.0}%", 100.0 * belief)).unwrap_or_default(),
                         draft.id,
                         draft.command,
                         draft.doubts.join("; ")
@@ -53,6 +60,7 @@ impl Recipes {
                     say(visible(line.trim_end()))?;
                 }
             }
+            Self::Import { folder } => import(&folder, &paths.recipes())?,
             Self::Check { paths: named } => {
                 let mut checked = if named.is_empty() { files.clone() } else { Vec::new() };
                 for path in named {
@@ -60,11 +68,27 @@ impl Recipes {
                     checked.extend(recipe_files(&path));
                 }
                 files.retain(|file| !checked.iter().any(|other| other.canonicalize().ok() == file.canonicalize().ok()));
-                return check(&Library::load(&[files, checked.clone()].concat()), &checked, &paths);
+                return check(&Library::load(&[files, checked.clone()].concat(), None), &checked, &paths);
             }
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn import(folder: &Path, recipes: &Path) -> Result<()> {
+    let folder = folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
+    // Every dataset's own folder is called `dataset`.
+    let name = folder.iter().rfind(|name| !name.eq_ignore_ascii_case("dataset")).unwrap_or_default();
+    let name = format!("ndf-{}", pattern!(r"\W+").replace_all(&name.to_string_lossy().to_lowercase(), "-"));
+    let import = Import::read(&folder, &name)?;
+    import.skipped.iter().for_each(|skipped| complain(&format!("skipped {skipped}")));
+    ensure!(import.recipes() > 0, "no entry could be imported");
+    let (file, text) = (recipes.join(format!("{name}.toml")), toml::to_string(&import)?);
+    let is_free = std::fs::read(&file).ok().is_none_or(|old| old == text.as_bytes());
+    ensure!(is_free, "{} is there already, and differs: move it away first", file.display());
+    std::fs::create_dir_all(recipes).with_context(|| format!("cannot create {}", recipes.display()))?;
+    replace_file(&file, |file| Ok(file.write_all(text.as_bytes())?))?;
+    say(visible(&format!("Imported {} into {}.", counted(import.recipes(), "recipe"), file.display())))
 }
 
 fn check(library: &Library, files: &[PathBuf], paths: &Paths) -> Result<ExitCode> {

@@ -10,13 +10,14 @@ use crate::host::{Host, Shell};
 use crate::index::{build, tldr};
 use crate::model::catalogue::{self, Entry};
 use crate::model::download::{self, Refused};
+use crate::model::{encoder, gguf};
 use crate::text::byte_size;
 
 const MAX_TLDR_BYTES: u64 = 100 << 20;
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// Download the model without asking
+    /// Download the language model without asking
     #[arg(long, short)]
     yes: bool,
     /// Install no language model
@@ -48,6 +49,9 @@ impl Setup {
         let counts = build::build(&paths.index(), &sources, &pages, &progress)?;
         progress.finish_and_clear();
         say(format_args!("Indexed {counts}."))?;
+        if let Err(error) = install_encoder(&paths.encoder()) {
+            complain(&format!("cannot install the encoder: {error:#}. Without it, recipes know fewer wordings"));
+        }
         if !self.no_model {
             self.install_model(&wanted, &paths.models())?;
         }
@@ -65,7 +69,7 @@ impl Setup {
 
     fn install_model(&self, wanted: &[Entry], models: &Path) -> Result<()> {
         if let Some((name, _)) =
-            catalogue::current(models).filter(|(_, file)| self.model.is_none() && catalogue::is_whole(file))
+            catalogue::current(models).filter(|(_, file)| self.model.is_none() && gguf::is_whole(file))
         {
             return say(format_args!("The model {name} is installed."));
         }
@@ -89,6 +93,16 @@ impl Setup {
         }
         bail!("{} serves none of the models. Recipes work without one", catalogue::hub())
     }
+}
+
+fn install_encoder(folder: &Path) -> Result<()> {
+    let base = catalogue::encoder_base();
+    if !encoder::is_downloaded(folder) {
+        say(format_args!("Encoder: {}, a download of {}.", base.repository, byte_size(base.download_bytes())))?;
+    }
+    base.download(&catalogue::hub(), folder)?;
+    encoder::prepare(folder)?;
+    say("The encoder is installed.")
 }
 
 /// Keeps a copy of the archive at `source`, unless it is no tldr archive.

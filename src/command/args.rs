@@ -14,6 +14,8 @@ use crate::text::built_in;
 pub struct Syntax {
     /// Options that require a value.
     pub values: Vec<String>,
+    /// Short options whose value is optional, and so is the rest of their word: `-Iseconds`.
+    pub attached: Vec<String>,
     /// Options with which it changes nothing.
     pub dry_run: Vec<String>,
     /// `-name` is one option, not four.
@@ -61,6 +63,9 @@ impl Args {
             } else if word.text == "--" {
                 args.options.push(Opt { name: "--".into(), value: None });
                 args.operands.extend(rest.by_ref().cloned());
+            } else if let Some(name) = syntaxes.iter().flat_map(|it| &it.attached).find(|it| word.text.starts_with(*it))
+            {
+                args.options.push(Opt { name: name.clone(), value: Some(word.tail(name.len())) });
             } else if word.text.len() > 1 && word.text.starts_with('-') {
                 let single_dash = syntaxes.iter().any(|syntax| syntax.single_dash);
                 args.options.extend(read_options(word, &mut rest, single_dash, takes_value));

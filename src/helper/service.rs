@@ -12,6 +12,7 @@ use crate::check::{Checked, Checker};
 use crate::config::{Paths, Stamp};
 use crate::host::Host;
 use crate::index::Docs;
+use crate::model::encoder::Encoder;
 use crate::model::local::LocalModel;
 use crate::model::{Speed, Wanted};
 use crate::prompt::{Prompt, Services};
@@ -25,11 +26,13 @@ pub struct Status {
     pub last_generation: Option<Speed>,
 }
 
-type UserFiles = Vec<(PathBuf, Option<Stamp>)>;
+/// The user's recipe files, and the encoder's folder.
+type Sources = Vec<(PathBuf, Option<Stamp>)>;
 
 pub struct Service {
     recipe_folder: PathBuf,
-    library: Mutex<Option<(UserFiles, Arc<Library>)>>,
+    encoder_folder: PathBuf,
+    library: Mutex<Option<(Sources, Arc<Library>)>>,
     docs: Docs,
     model: LocalModel,
 }
@@ -44,16 +47,18 @@ struct Session<'a> {
 impl Service {
     pub fn new(paths: &Paths, program: PathBuf) -> Self {
         let (docs, model) = (Docs::new(paths.index()), LocalModel::new(paths.models(), program));
-        Self { recipe_folder: paths.recipes(), library: Mutex::default(), docs, model }
+        Self { recipe_folder: paths.recipes(), encoder_folder: paths.encoder(), library: Mutex::default(), docs, model }
     }
 
-    /// The recipes, loaded again whenever the user's files have changed.
+    /// The recipes, loaded again whenever the user's files or the encoder have changed.
     fn library(&self) -> Arc<Library> {
         let files = recipe_files(&self.recipe_folder);
-        let stamped: UserFiles = files.iter().map(|file| (file.clone(), Stamp::of(file))).collect();
+        let stamped: Sources =
+            files.iter().chain([&self.encoder_folder]).map(|file| (file.clone(), Stamp::of(file))).collect();
         let mut loaded = self.library.lock().unwrap_or_else(PoisonError::into_inner);
         loaded.take_if(|(known, _)| *known != stamped);
-        Arc::clone(&loaded.get_or_insert_with(|| (stamped, Arc::new(Library::load(&files)))).1)
+        let load = || Arc::new(Library::load(&files, Encoder::open(&self.encoder_folder)));
+        Arc::clone(&loaded.get_or_insert_with(|| (stamped, load())).1)
     }
 
     pub fn reply(&self, request: &Message, wanted: Wanted) -> Result<Message> {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::convert;
 use super::download::{self, Pin};
+use super::{convert, gguf};
 use crate::config::replace_file;
 use crate::text::built_in;
 
@@ -28,12 +28,24 @@ pub struct Entry {
     pub files: Vec<Pin>,
 }
 
+#[derive(Deserialize)]
+struct Catalogue {
+    model: Vec<Entry>,
+    encoder: Entry,
+}
+
+fn catalogue() -> Catalogue {
+    built_in(include_str!("../../models/catalogue.toml"))
+}
+
+/// The language models.
 pub fn entries() -> Vec<Entry> {
-    #[derive(Deserialize)]
-    struct Catalogue {
-        model: Vec<Entry>,
-    }
-    built_in::<Catalogue>(include_str!("../../models/catalogue.toml")).model
+    catalogue().model
+}
+
+/// The model that the encoder's adapter was trained on.
+pub fn encoder_base() -> Entry {
+    catalogue().encoder
 }
 
 /// The hub, or the mirror that `HF_ENDPOINT` names.
@@ -49,11 +61,6 @@ pub fn current(models: &Path) -> Option<(String, PathBuf)> {
     file.is_file().then_some((name, file))
 }
 
-/// Whether the GGUF `file` is as long as its own table says.
-pub fn is_whole(file: &Path) -> bool {
-    convert::expected_bytes(file).zip(file.metadata().ok()).is_some_and(|(expected, found)| found.len() >= expected)
-}
-
 impl Entry {
     pub fn download_bytes(&self) -> u64 {
         self.files.iter().map(|file| file.bytes).sum()
@@ -64,16 +71,14 @@ impl Entry {
     }
 
     pub fn is_downloaded(&self, models: &Path) -> bool {
-        is_whole(&self.file(models))
+        gguf::is_whole(&self.file(models))
     }
 
     /// Downloads and converts what is missing, and makes this the model in use.
     pub fn install(&self, hub: &str, models: &Path) -> Result<()> {
         if !self.is_downloaded(models) {
             let staging = models.join(format!("{}.download", self.name));
-            fs::create_dir_all(&staging).with_context(|| format!("cannot create {}", staging.display()))?;
-            // Leaves nothing behind when the very first request is refused.
-            self.download(hub, &staging).inspect_err(|_| drop(fs::remove_dir(&staging)))?;
+            self.download(hub, &staging)?;
             match self.files.as_slice() {
                 [gguf] => fs::rename(staging.join(&gguf.name), self.file(models))?,
                 _ => convert::to_gguf(&staging, &self.file(models)).context("cannot convert the model")?,
@@ -83,10 +88,14 @@ impl Entry {
         replace_file(&models.join(CURRENT_FILE), |file| Ok(writeln!(file, "{}", self.name)?))
     }
 
-    fn download(&self, hub: &str, staging: &Path) -> Result<()> {
-        self.files.iter().try_for_each(|pin| {
+    /// Makes `folder` hold the entry's files, verified.
+    pub fn download(&self, hub: &str, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let fetch = |pin: &Pin| {
             let url = format!("{hub}/{}/resolve/{}/{}", self.repository, self.revision, pin.name);
-            download::pinned(&url, pin, &staging.join(&pin.name))
-        })
+            download::pinned(&url, pin, &folder.join(&pin.name))
+        };
+        // Leaves nothing behind when the very first request is refused.
+        self.files.iter().try_for_each(fetch).inspect_err(|_| drop(fs::remove_dir(folder)))
     }
 }

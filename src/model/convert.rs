@@ -1,26 +1,18 @@
-//! SmolLM2's safetensors to a Q4_0 GGUF file, with ggml's own writer and quantiser.
+//! SmolLM2's safetensors to a Q4_0 GGUF file.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use llama_cpp_sys_2 as sys;
-use rayon::prelude::*;
-use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use super::download::progress_bar;
-use crate::config::replace_file;
+use super::gguf::{self, CONTROL_TOKEN, NORMAL_TOKEN, Setting, Tensor};
 
-const ALIGNMENT: usize = 32;
 const MOSTLY_Q4_0: u32 = 2;
-const NORMAL_TOKEN: i32 = 1;
-const CONTROL_TOKEN: i32 = 3;
 
 /// Each block's tensors, as transformers and as llama.cpp name them.
 const BLOCK_TENSORS: [(&str, &str); 9] = [
@@ -67,42 +59,25 @@ struct Merges {
     merges: Vec<String>,
 }
 
-struct Tensor<'a> {
-    name: String,
-    source: TensorView<'a>,
-    kind: sys::ggml_type,
-    columns: usize,
-    /// For queries and keys: the rows of one head, whose halves llama.cpp wants interleaved.
-    head_rows: Option<usize>,
-}
-
 /// Converts the `config.json`, `tokenizer.json` and `model.safetensors` in `folder`.
 pub(super) fn to_gguf(folder: &Path, target: &Path) -> Result<()> {
     let config: Config = serde_json::from_slice(&fs::read(folder.join("config.json"))?)?;
     let tokenizer: Tokenizer = serde_json::from_slice(&fs::read(folder.join("tokenizer.json"))?)?;
     // SAFETY: the staging folder is ours, and its download is complete.
     let weights = unsafe { memmap2::Mmap::map(&File::open(folder.join("model.safetensors"))?) }?;
-    let tensors = plan(&config, &SafeTensors::deserialize(&weights)?)?;
-    let header = header(&config, &tokenizer, &tensors)?;
-    let progress = progress_bar(tensors.len() as u64, "{percent}%").with_message("quantising");
-    replace_file(target, |file| {
-        file.write_all(&header)?;
-        progress.wrap_iter(tensors.iter()).try_for_each(|tensor| Ok(file.write_all(&tensor.quantise())?))
-    })?;
-    progress.finish_and_clear();
-    Ok(())
+    gguf::write(target, &settings(&config, tokenizer)?, &tensors(&config, &SafeTensors::deserialize(&weights)?)?)
 }
 
-fn plan<'a>(config: &Config, weights: &SafeTensors<'a>) -> Result<Vec<Tensor<'a>>> {
+fn tensors<'a>(config: &Config, weights: &SafeTensors<'a>) -> Result<Vec<Tensor<'a>>> {
     let outer = [("embed_tokens", "token_embd"), ("norm", "output_norm")].map(|(a, b)| (a.to_owned(), b.to_owned()));
     let blocks = (0..config.num_hidden_layers).flat_map(|block| {
         BLOCK_TENSORS.map(|(from, to)| (format!("layers.{block}.{from}"), format!("blk.{block}.{to}")))
     });
-    let head_rows = (config.hidden_size / config.num_attention_heads) as usize;
+    let head = (config.hidden_size / config.num_attention_heads) as usize;
     let tensor = |(from, to): (String, String)| {
         let source = weights.tensor(&format!("model.{from}.weight"))?;
         ensure!(source.dtype() == Dtype::BF16, "{from} is not bfloat16");
-        let columns = *source.shape().last().context("a tensor has no shape")?;
+        let (bytes, columns) = (source.data(), *source.shape().last().context("a tensor has no shape")?);
         // The embedding is also the output layer, so it keeps more bits, as in llama.cpp's own Q4_0.
         let kind = match (source.shape().len(), to.as_str()) {
             (1, _) => sys::GGML_TYPE_F32,
@@ -110,115 +85,46 @@ fn plan<'a>(config: &Config, weights: &SafeTensors<'a>) -> Result<Vec<Tensor<'a>
             (_, "token_embd") => sys::GGML_TYPE_Q8_0,
             _ => sys::GGML_TYPE_Q4_0,
         };
-        let head_rows = (to.ends_with("attn_q") || to.ends_with("attn_k")).then_some(head_rows);
-        Ok(Tensor { name: format!("{to}.weight"), source, kind, columns, head_rows })
+        // In queries and keys, llama.cpp wants the two halves of each head's rows interleaved.
+        let is_rotated = to.ends_with("attn_q") || to.ends_with("attn_k");
+        let row = move |row: usize| {
+            let row = if is_rotated { row / head * head + row % 2 * (head / 2) + row % head / 2 } else { row };
+            gguf::numbers(&bytes[row * columns * 2..][..columns * 2], Dtype::BF16)
+        };
+        Ok(Tensor { name: format!("{to}.weight"), kind, rows: bytes.len() / 2 / columns, columns, row: Box::new(row) })
     };
     outer.into_iter().chain(blocks).map(tensor).collect()
 }
 
-impl Tensor<'_> {
-    fn rows(&self) -> usize {
-        self.source.data().len() / 2 / self.columns
-    }
-
-    fn quantise(&self) -> Vec<u8> {
-        // SAFETY: a pure function of a valid type.
-        let row_bytes = unsafe { sys::ggml_row_size(self.kind, self.columns as i64) };
-        let mut packed = vec![0_u8; row_bytes * self.rows()];
-        packed.par_chunks_mut(row_bytes).enumerate().for_each(|(row, target)| {
-            let row = self.head_rows.map_or(row, |head| row / head * head + row % 2 * (head / 2) + row % head / 2);
-            let bytes = &self.source.data()[row * self.columns * 2..][..self.columns * 2];
-            let values: Vec<f32> =
-                bytes.as_chunks().0.iter().map(|pair| half::bf16::from_le_bytes(*pair).to_f32()).collect();
-            let (target, columns) = (target.as_mut_ptr().cast(), self.columns as i64);
-            // SAFETY: `values` holds one row, and `target` has room for exactly one.
-            unsafe { sys::ggml_quantize_chunk(self.kind, values.as_ptr(), target, 0, 1, columns, std::ptr::null()) };
-        });
-        packed.resize(packed.len().next_multiple_of(ALIGNMENT), 0);
-        packed
-    }
-}
-
-/// Owns a `gguf_context`.
-struct Gguf(*mut sys::gguf_context);
-
-impl Drop for Gguf {
-    fn drop(&mut self) {
-        // SAFETY: the context came from ggml and is freed only here.
-        unsafe { sys::gguf_free(self.0) }
-    }
-}
-
-fn header(config: &Config, tokenizer: &Tokenizer, tensors: &[Tensor]) -> Result<Vec<u8>> {
-    let mut tokens = vec![CString::default(); config.vocab_size as usize];
+fn settings(config: &Config, tokenizer: Tokenizer) -> Result<Vec<(&'static CStr, Setting)>> {
+    let mut tokens = vec![String::new(); config.vocab_size as usize];
     let mut token_types = vec![NORMAL_TOKEN; tokens.len()];
-    for (token, id) in &tokenizer.model.vocab {
-        *tokens.get_mut(*id).context("a token is outside the vocabulary")? = CString::new(token.as_str())?;
+    for (token, id) in tokenizer.model.vocab {
+        *tokens.get_mut(id).context("a token is outside the vocabulary")? = token;
     }
     for added in &tokenizer.added_tokens {
         *token_types.get_mut(added.id).context("a token is outside the vocabulary")? = CONTROL_TOKEN;
     }
-    let merges: Vec<CString> =
-        tokenizer.model.merges.iter().map(|merge| CString::new(&**merge)).collect::<Result<_, _>>()?;
-    let names: Vec<CString> = tensors.iter().map(|tensor| CString::new(&*tensor.name)).collect::<Result<_, _>>()?;
-    let texts: [(&CStr, &CStr); 4] = [
-        (c"general.architecture", c"llama"),
-        (c"tokenizer.ggml.model", c"gpt2"),
-        (c"tokenizer.ggml.pre", c"smollm"),
-        (c"tokenizer.chat_template", c"chatml"),
-    ];
-    let numbers = [
-        (c"general.file_type", MOSTLY_Q4_0),
-        (c"llama.context_length", config.max_position_embeddings),
-        (c"llama.embedding_length", config.hidden_size),
-        (c"llama.feed_forward_length", config.intermediate_size),
-        (c"llama.block_count", config.num_hidden_layers),
-        (c"llama.attention.head_count", config.num_attention_heads),
-        (c"llama.attention.head_count_kv", config.num_key_value_heads),
-        (c"llama.rope.dimension_count", config.hidden_size / config.num_attention_heads),
-        (c"tokenizer.ggml.bos_token_id", config.bos_token_id),
-        (c"tokenizer.ggml.eos_token_id", config.eos_token_id),
-    ];
-    // SAFETY: ggml copies every string and array that it is given. The tensors have no data, and only the header is
-    // taken from the context.
-    unsafe {
-        let gguf = Gguf(sys::gguf_init_empty());
-        texts.iter().for_each(|(key, text)| sys::gguf_set_val_str(gguf.0, key.as_ptr(), text.as_ptr()));
-        numbers.iter().for_each(|(key, number)| sys::gguf_set_val_u32(gguf.0, key.as_ptr(), *number));
-        sys::gguf_set_val_f32(gguf.0, c"llama.attention.layer_norm_rms_epsilon".as_ptr(), config.rms_norm_eps);
-        sys::gguf_set_val_f32(gguf.0, c"llama.rope.freq_base".as_ptr(), config.rope_theta);
-        sys::gguf_set_val_bool(gguf.0, c"tokenizer.ggml.add_bos_token".as_ptr(), false);
-        for (key, list) in [(c"tokenizer.ggml.tokens", &tokens), (c"tokenizer.ggml.merges", &merges)] {
-            let mut pointers: Vec<_> = list.iter().map(|text| text.as_ptr()).collect();
-            sys::gguf_set_arr_str(gguf.0, key.as_ptr(), pointers.as_mut_ptr(), pointers.len());
-        }
-        let (key, types) = (c"tokenizer.ggml.token_type".as_ptr(), token_types.as_ptr().cast());
-        sys::gguf_set_arr_data(gguf.0, key, sys::GGUF_TYPE_INT32, types, token_types.len());
-
-        let mem_size = sys::ggml_tensor_overhead() * tensors.len();
-        let shapes =
-            sys::ggml_init(sys::ggml_init_params { mem_size, mem_buffer: std::ptr::null_mut(), no_alloc: true });
-        for (tensor, name) in tensors.iter().zip(&names) {
-            let shape = sys::ggml_new_tensor_2d(shapes, tensor.kind, tensor.columns as i64, tensor.rows() as i64);
-            sys::gguf_add_tensor(gguf.0, sys::ggml_set_name(shape, name.as_ptr()));
-        }
-        sys::ggml_free(shapes);
-
-        let mut header = vec![0_u8; sys::gguf_get_meta_size(gguf.0)];
-        sys::gguf_get_meta_data(gguf.0, header.as_mut_ptr().cast());
-        Ok(header)
-    }
-}
-
-/// Where the last tensor of the GGUF `file` ends, by its header.
-pub(super) fn expected_bytes(file: &Path) -> Option<u64> {
-    let path = CString::new(file.as_os_str().as_bytes()).ok().filter(|_| file.is_file())?;
-    super::engine::silence_logs();
-    // SAFETY: a null context, for a file that is no GGUF, is never used; tensor numbers stay in range.
-    unsafe {
-        let params = sys::gguf_init_params { no_alloc: true, ctx: std::ptr::null_mut() };
-        let gguf = Gguf(Some(sys::gguf_init_from_file(path.as_ptr(), params)).filter(|context| !context.is_null())?);
-        let end = |tensor| sys::gguf_get_tensor_offset(gguf.0, tensor) + sys::gguf_get_tensor_size(gguf.0, tensor);
-        Some((sys::gguf_get_data_offset(gguf.0) + (0..sys::gguf_get_n_tensors(gguf.0)).map(end).max()?) as u64)
-    }
+    Ok(vec![
+        (c"general.architecture", Setting::Text(c"llama")),
+        (c"general.file_type", Setting::Number(MOSTLY_Q4_0)),
+        (c"llama.context_length", Setting::Number(config.max_position_embeddings)),
+        (c"llama.embedding_length", Setting::Number(config.hidden_size)),
+        (c"llama.feed_forward_length", Setting::Number(config.intermediate_size)),
+        (c"llama.block_count", Setting::Number(config.num_hidden_layers)),
+        (c"llama.attention.head_count", Setting::Number(config.num_attention_heads)),
+        (c"llama.attention.head_count_kv", Setting::Number(config.num_key_value_heads)),
+        (c"llama.attention.layer_norm_rms_epsilon", Setting::Real(config.rms_norm_eps)),
+        (c"llama.rope.dimension_count", Setting::Number(config.hidden_size / config.num_attention_heads)),
+        (c"llama.rope.freq_base", Setting::Real(config.rope_theta)),
+        (c"tokenizer.chat_template", Setting::Text(c"chatml")),
+        (c"tokenizer.ggml.model", Setting::Text(c"gpt2")),
+        (c"tokenizer.ggml.pre", Setting::Text(c"smollm")),
+        (c"tokenizer.ggml.bos_token_id", Setting::Number(config.bos_token_id)),
+        (c"tokenizer.ggml.eos_token_id", Setting::Number(config.eos_token_id)),
+        (c"tokenizer.ggml.add_bos_token", Setting::Flag(false)),
+        (c"tokenizer.ggml.tokens", Setting::Texts(tokens)),
+        (c"tokenizer.ggml.token_type", Setting::Integers(token_types)),
+        (c"tokenizer.ggml.merges", Setting::Texts(tokenizer.model.merges)),
+    ])
 }

@@ -1,8 +1,9 @@
-//! Greedy decoding with llama.cpp. Only the helper's child process loads a model.
+//! Greedy decoding with llama.cpp. Only the helper's child process loads a language model.
 
 use std::ffi::CStr;
 use std::num::NonZeroU32;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -41,20 +42,23 @@ pub fn instruction_sets() -> Vec<String> {
     enabled.filter(|name| !matches!(*name, "LLAMAFILE" | "REPACK" | "OPENMP")).map(str::to_owned).collect()
 }
 
+/// llama.cpp may be started only once in a process.
+pub(super) static BACKEND: LazyLock<LlamaBackend> = LazyLock::new(|| {
+    silence_logs();
+    LlamaBackend::init().expect("nothing else starts llama.cpp")
+});
+
 pub struct Weights {
     model: LlamaModel,
-    backend: LlamaBackend,
 }
 
 impl Weights {
     pub fn load(file: &Path) -> Result<Self> {
-        silence_logs();
-        let backend = LlamaBackend::init()?;
         // Weights are repacked for this CPU as they load. Mapping the file as well would keep them in memory twice.
         let params = LlamaModelParams::default().with_use_mmap(false);
-        let model = LlamaModel::load_from_file(&backend, file, &params);
+        let model = LlamaModel::load_from_file(&BACKEND, file, &params);
         let model = model.ok().context("its file is damaged or too big for memory: run `sayso setup`")?;
-        Ok(Self { model, backend })
+        Ok(Self { model })
     }
 }
 
@@ -73,7 +77,7 @@ impl<'a> Engine<'a> {
             .with_n_ubatch(BATCH_TOKENS as u32)
             .with_n_threads(threads.try_into()?)
             .with_n_threads_batch(threads.try_into()?);
-        let context = weights.model.new_context(&weights.backend, params)?;
+        let context = weights.model.new_context(&BACKEND, params)?;
         Ok(Self { model: &weights.model, context, cached: Vec::new() })
     }
 

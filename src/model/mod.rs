@@ -5,8 +5,10 @@ pub mod chat;
 pub mod child;
 mod convert;
 pub mod download;
+pub mod encoder;
 pub mod endpoint;
 pub mod engine;
+pub mod gguf;
 pub mod local;
 pub mod reply;
 

@@ -7,7 +7,7 @@ use super::compiled::{CommandSlot, Compiled, Recipe};
 use super::fill::{Cues, Fill};
 use super::modifier::Use;
 use super::phrasing::{Element, Phrasing};
-use super::reading::{Reading, Tokens, bit, missing_cost, positions};
+use super::reading::{DOUBT, Reading, Tokens, bit, positions};
 use crate::request::{Class, Concept, MAX_TOKENS, Shape};
 
 /// A word that the recipe knows, but not from this phrasing.
@@ -39,7 +39,11 @@ pub struct Alignment<'a> {
     pub unexplained: Tokens,
     /// The phrasing has a telling word that the request lacks.
     pub assumes: bool,
+    /// The same, where the encoder vouches for the word.
+    pub is_inferred: bool,
     pub cost: f32,
+    /// The part of the cost that is for slots left blank.
+    pub blanks: f32,
 }
 
 /// One recipe against one request.
@@ -109,8 +113,8 @@ impl<'a> Aligner<'a> {
                     }
                     None if self.is_implied(*concept) => {}
                     None => {
-                        wording.missing += missing_cost(*class);
-                        worth -= missing_cost(*class);
+                        wording.missing += self.reading.missing_cost(*class);
+                        worth -= self.reading.missing_cost(*class);
                     }
                 },
                 Element::Slot(slot) => {
@@ -167,14 +171,14 @@ impl<'a> Aligner<'a> {
                 .map(|known| &known.slot.kind)
                 .find(|kind| kind.rules.rest || self.reading.offered(kind) & bit(at) != 0);
             match taker {
-                _ if self.known & bit(at) != 0 || word.is_slight() => word.weight.min(KNOWN_WORD_COST),
+                _ if self.known & bit(at) != 0 || word.leftover < DOUBT => word.leftover.min(KNOWN_WORD_COST),
                 Some(kind) if kind.rules.rest => 0.1,
                 None if self.recipe.slots.iter().any(|known| known.slot.kind.explains(word.token.concept)) => 0.0,
                 Some(kind) if spare_slots > 0 || kind.rules.list => {
                     spare_slots = spare_slots.saturating_sub(1);
                     if word.token.firm || word.token.exists || kind.explains(word.token.concept) { 0.0 } else { 0.3 }
                 }
-                _ => word.weight * 0.8,
+                _ => word.leftover * 0.8,
             }
         };
         let unexplained: f32 = positions(left).map(cost).sum();
@@ -223,7 +227,8 @@ impl<'a> Aligner<'a> {
 
     fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
         let modified = uses.iter().fold(0, |set, found| set | found.taken);
-        let (mut free, mut cost, mut assumes) = (self.reading.all() & !modified, 0.0, false);
+        let (mut free, mut cost) = (self.reading.all() & !modified, 0.0);
+        let (mut assumes, mut is_inferred) = (false, false);
         let (mut said, mut partial, mut completed): (_, Tokens, Tokens) = (Vec::new(), 0, 0);
         for (position, element) in wording.elements.iter().enumerate() {
             let Element::Word(concept, class) = element else { continue };
@@ -245,7 +250,12 @@ impl<'a> Aligner<'a> {
                 None if self.is_implied(*concept) => cost += 0.02,
                 None if is_optional && *class < Class::Destroying && is_shared() => {}
                 None if is_shared() => cost += if *class < Class::Plain { 0.05 } else { SHARED_WORD_COST },
-                None => (cost, assumes) = (cost + missing_cost(*class), assumes || *class >= Class::Scope),
+                None => {
+                    let lack = self.reading.missing_cost(*class);
+                    cost += lack;
+                    assumes |= lack >= DOUBT;
+                    is_inferred |= lack < DOUBT && *class == Class::Plain;
+                }
             }
         }
         cost += SHARED_WORD_COST * (partial & !completed).count_ones() as f32;
@@ -277,7 +287,17 @@ impl<'a> Aligner<'a> {
         let is_order = self.reading.concept(0).is_some_and(Concept::asks_for_change);
         cost += if is_order && free & self.known & bit(0) != 0 { 2.0 * KNOWN_WORD_COST } else { 0.0 };
         let unexplained = free & !self.known;
-        Some(Alignment { fills, uses, unexplained, assumes, cost: cost + self.reading.weight(unexplained) })
+        let blanks = self.recipe.slots.iter().filter(|known| !known.optional && !is_supplied(&known.slot.name));
+        let blanks = BLANK_COST * blanks.count() as f32;
+        Some(Alignment {
+            blanks,
+            fills,
+            uses,
+            unexplained,
+            assumes,
+            is_inferred,
+            cost: cost + self.reading.leftover(unexplained),
+        })
     }
 
     /// The cheapest way to fill the command's slots that are not yet `filled`.
@@ -317,7 +337,7 @@ impl<'a> Aligner<'a> {
             let shorter: Vec<Fill> = shorter.filter_map(|free| kind.fill(self.reading, at, free, cues)).collect();
             for fill in shorter.into_iter().chain([longest]) {
                 let explained = (fill.taken | fill.beside) & free;
-                let gain = self.reading.weight(explained & !self.known)
+                let gain = self.reading.leftover(explained & !self.known)
                     + KNOWN_WORD_COST * (explained & self.known).count_ones() as f32;
                 let net = fill.cost - gain;
                 fills.push((fill, net));

@@ -56,6 +56,8 @@ pub struct CommandSlot {
 pub struct Compiled {
     pub variants: Vec<Variant>,
     pub slots: Vec<CommandSlot>,
+    /// The path of what the command makes, where no slot names it.
+    pub makes: Option<Template>,
     /// The recipe's own modifiers, then those of each family that it uses.
     pub modifiers: Vec<Arc<[Modifier]>>,
 }
@@ -143,7 +145,8 @@ impl Compiled {
         if let Some(slot) = stray {
             anyhow::bail!("{{{}}} is in a phrasing but not in the command", slot.name);
         }
-        Ok(Self { variants, slots, modifiers })
+        let makes = source.makes.as_ref().map(|text| Template::parse(text, scope)).transpose()?;
+        Ok(Self { variants, slots, makes, modifiers })
     }
 
     /// Whether some variant has the hole `name`, and if so whether it takes only one addition.

@@ -149,6 +149,7 @@ impl SlotType {
         let token = &reading.words.get(at)?.token;
         let (value, rank) = self.takes.iter().zip(0..).find_map(|(shape, rank)| Some((token.value(*shape)?, rank)))?;
         let is_something_else = token.exists
+            || token.is_branch && !self.rules.new
             || token
                 .values
                 .iter()
@@ -254,6 +255,9 @@ impl SlotType {
         support.before = follows_value || (left.saturating_sub(1)..start).any(|at| says(at, cues.before));
         support.strong_before =
             support.before && !follows_value && cues.before.is_some_and(|cue| cue.class() != Class::Light);
+        // "Is" is filler, but in "where product is widget" it introduces a value.
+        let span = &reading.words[start].token.span;
+        support.strong_before |= follows_value && reading.text[..span.start].ends_with(" is ");
         support.after = says(end + 1, cues.after) || noun_after && says(end + 2, cues.after);
         support.usual = left > 0 && is_in(left - 1, &self.cues);
         let is_target = |concept: Option<Concept>| concept.is_some_and(|it| WORDS.towards.contains(&it));
@@ -299,7 +303,10 @@ impl SlotType {
             {
                 return None;
             }
-            Shape::Word => return self.price_of_word(word.familiarity, support, cues),
+            Shape::Word if word.is_value == Some(false) && self.rules.loose => {
+                return self.price_of_word(word, support, cues).map(|price| price.max(super::t("NOTVAL", 0.8)));
+            }
+            Shape::Word => return self.price_of_word(word, support, cues),
             _ if is_grammar && !support.noun => return None,
             _ if cued => 0.04,
             _ => 0.22 + placement,
@@ -327,7 +334,8 @@ impl SlotType {
         if self.rules.phrase && fill.items.len() == 1 { more().map(price).sum() } else { 0.0 }
     }
 
-    fn price_of_word(&self, familiarity: Familiarity, support: Support, cues: Cues) -> Option<f32> {
+    fn price_of_word(&self, word: &Word, support: Support, cues: Cues) -> Option<f32> {
+        let familiarity = word.familiarity;
         let placed = support.before
             || support.noun
             || support.after && cues.after.is_some_and(|cue| cue.class() >= Class::Plain);
@@ -354,6 +362,7 @@ impl SlotType {
             _ if is_adjective => Some(0.55),
             _ if placed && support.before && (support.noun || support.after) => Some(0.15),
             _ if placed || support.usual => Some(0.22),
+            _ if word.is_value == Some(true) => Some(0.3),
             _ if cues.optional => None,
             _ => Some(if support.after { 0.35 } else { 0.65 }),
         }

@@ -175,7 +175,7 @@ impl Filter {
         let table = || Table::of(&host.resolve(&entry.text));
         let (text, role) = match self.name.as_str() {
             "delimiter" => (table().delimiter.to_string().replace('\t', r"\t"), Role::Text),
-            "first_row" => (if table().headers.is_empty() { "1" } else { "2" }.to_owned(), Role::Text),
+            "first_row" => (if table().has_header { "2" } else { "1" }.to_owned(), Role::Text),
             "older" | "newer" => (self.age(entry), Role::Code),
             _ if entry.role == Role::Blank => return,
             "stem" | "base" | "parent" | "bare" | "slash" => (self.path(&entry.text), entry.role),
@@ -260,7 +260,9 @@ impl Filter {
             "anywhere" => format!("*{text}*"),
             "subtree" if text.starts_with('/') => format!("{folder}/*"),
             "subtree" => format!("*/{folder}/*"),
-            "pattern" if is_regex => text.to_owned(),
+            "pattern" if is_regex && self.argument == "e" => text.to_owned(),
+            "pattern" if is_regex => basic_regex(text),
+            "pattern" if self.argument == "e" => escaped(&literal(), "+?|(){}"),
             "pattern" | "literal" => literal(),
             "sed" if is_regex => escaped(text, separator),
             "sed" => escaped(&literal(), separator),
@@ -272,6 +274,15 @@ impl Filter {
             _ => text.to_owned(),
         }
     }
+}
+
+/// People write extended regular expressions, and grep wants their operators escaped. A basic one stays as it is.
+fn basic_regex(regex: &str) -> String {
+    if pattern!(r"\\[+?|(){]").is_match(regex) {
+        return regex.to_owned();
+    }
+    let escape = |found: &regex::Captures| format!("{}{}", if found[0].len() == 1 { "\\" } else { "" }, &found[0]);
+    pattern!(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|[+?|(){}]").replace_all(regex, escape).into_owned()
 }
 
 fn code(text: String) -> Entry {

@@ -28,6 +28,7 @@ pub struct Recipe {
     pub also: String,
     pub uses: Vec<String>,
     pub needs: Vec<String>,
+    pub makes: Option<String>,
     pub modifiers: Vec<Modifier>,
     pub examples: Vec<Example>,
     pub rejects: Vec<String>,

@@ -11,8 +11,10 @@ use rayon::prelude::*;
 use super::compiled::{Compiled, Family, Recipe, Topic};
 use super::format;
 use super::lexicon::Lexicon;
+use super::meaning::Interpreter;
 use super::shortlist::Postings;
 use super::slot::Scope;
+use crate::model::encoder::Encoder;
 use crate::request::Concept;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
@@ -25,6 +27,7 @@ pub struct Library {
     families: HashMap<String, Family>,
     pub(super) lexicon: Lexicon,
     pub(super) postings: Postings,
+    pub(super) interpreter: Option<Interpreter>,
     /// The files and recipes that were skipped, and why.
     pub faults: Vec<String>,
 }
@@ -41,18 +44,29 @@ struct Loaded {
 
 /// The recipe files at `path`, which is one of them or a folder.
 pub fn recipe_files(path: &Path) -> Vec<PathBuf> {
+    files_ending(path, "toml")
+}
+
+pub(super) fn files_ending(path: &Path, extension: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(path).follow_links(true).max_depth(4).sort_by_file_name().into_iter().flatten();
-    let is_toml = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).filter(is_toml).collect()
+    let is_wanted = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(extension));
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).filter(is_wanted).collect()
 }
 
 impl Library {
-    /// The built-in recipes and those in `user_files`, which replace any of the same id.
-    pub fn load(user_files: &[PathBuf]) -> Self {
+    /// The built-in recipes and those in `user_files`, which replace any of the same id. Without an `encoder`,
+    /// they match by their words alone.
+    pub fn load(user_files: &[PathBuf], encoder: Option<Encoder>) -> Self {
         let built_in: Vec<_> = BUILT_IN.files().collect();
-        let ours = built_in
-            .par_iter()
-            .map(|file| load(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or_default(), false));
+        let ours = built_in.par_iter().map(|file| {
+            load(
+                &file.path().to_string_lossy(),
+                &std::env::var("T_INDEX").map_or(file.contents_utf8().unwrap_or_default().to_owned(), |dir| {
+                    std::fs::read_to_string(Path::new(&dir).join(file.path())).unwrap()
+                }),
+                false,
+            )
+        });
         let theirs = user_files.par_iter().map(|path| {
             let name = path.display().to_string();
             load(&name, &read(path).with_context(|| name.clone())?, true)
@@ -64,7 +78,10 @@ impl Library {
                 loaded.unwrap_or_else(|error| Loaded { faults: vec![format!("{error:#}")], ..Loaded::default() });
             for (name, family, words) in loaded.families {
                 family_numbers.insert(name.clone(), library.postings.add_family(&words));
-                library.families.insert(name, family);
+                let file = family.topic.file.clone();
+                if let Some(other) = library.families.insert(name.clone(), family).filter(|_| !loaded.is_users) {
+                    library.faults.push(format!("{file}: {} has a family {name} too", other.topic.file));
+                }
             }
             recipes.extend(loaded.recipes);
             library.lexicon.merge(loaded.lexicon, !loaded.is_users);
@@ -85,6 +102,7 @@ impl Library {
             .filter_map(|recipe| library.compile(recipe).err());
         let broken: Vec<String> = broken.map(|error| format!("{error:#}")).collect();
         library.faults.extend(broken);
+        library.interpreter = encoder.map(|encoder| Interpreter::new(encoder, &library.recipes));
         library
     }
 
@@ -99,7 +117,7 @@ impl Library {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     ensure!(path.metadata()?.len() <= MAX_FILE_BYTES, "it is over {} MB", MAX_FILE_BYTES >> 20);
     Ok(std::fs::read_to_string(path)?)
 }

@@ -7,23 +7,27 @@ mod filter;
 mod format;
 mod lexicon;
 mod library;
+mod meaning;
 mod modifier;
+pub mod ndf;
 mod phrasing;
+mod pipe;
 mod reading;
 mod render;
 mod search;
 mod shortlist;
 mod slot;
 mod steps;
+mod subject;
 mod template;
 
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
-use crate::request::{Request, Token};
+use crate::request::Request;
 pub use compiled::Recipe;
 pub use library::{Library, recipe_files};
-use steps::Steps;
+use search::Search;
 
 /// Reading a request with its typos mended must explain more than this to be preferred.
 const TYPO_COST: f32 = 0.15;
@@ -50,8 +54,12 @@ pub struct Draft {
     pub cost: f32,
     /// The weight of what it accounts for.
     pub explained: f32,
-    /// What a later step's "it" may refer to, the likeliest first.
-    subjects: Vec<Token>,
+    /// It passes over words, or assumes some, because the encoder takes the request to mean it.
+    pub is_inferred: bool,
+    /// The chance that the encoder gives its recipe, where it was asked.
+    pub belief: Option<f32>,
+    /// What a later step's "it" may refer to.
+    subjects: Vec<subject::Subject>,
 }
 
 impl Draft {
@@ -63,14 +71,19 @@ impl Draft {
 impl Library {
     /// The recipes' answers to `request`, best first.
     pub fn drafts(&self, request: &Request, host: &Host) -> Vec<Draft> {
-        let mut drafts = Steps { library: self, request, host }.drafts();
+        let mut drafts = Search { library: self, request, host }.drafts();
         if !drafts.first().is_some_and(|best| best.is_sure() && best.cost < TYPO_COST)
             && let Some(mended) = request.mended(host, |word| self.lexicon.mend(word))
         {
-            let more = Steps { library: self, request: &mended, host }.drafts();
+            let more = Search { library: self, request: &mended, host }.drafts();
             drafts.extend(more.into_iter().map(|draft| Draft { cost: draft.cost + TYPO_COST, ..draft }));
             drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         }
         drafts
     }
+}
+
+pub static TUNED: std::sync::RwLock<Vec<(String, f32)>> = std::sync::RwLock::new(Vec::new());
+pub fn t(name: &str, default: f32) -> f32 {
+    TUNED.read().unwrap().iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

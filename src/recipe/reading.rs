@@ -52,11 +52,16 @@ pub enum Familiarity {
     LikelyName,
 }
 
+#[derive(Clone)]
 pub struct Word {
     pub token: Token,
     pub class: Option<Class>,
-    /// The cost of leaving it unexplained.
+    /// How much it tells.
     pub weight: f32,
+    /// The cost of leaving it unexplained: its weight, unless the encoder takes it for a way to ask for the recipe.
+    pub leftover: f32,
+    /// Whether it is a value, where the encoder or its place leaves little doubt.
+    pub is_value: Option<bool>,
     pub familiarity: Familiarity,
     /// Words that the value makes needless: `data.json` says "json", and `src/` says "folder".
     pub implies: Vec<Concept>,
@@ -64,6 +69,8 @@ pub struct Word {
 
 pub struct Reading<'a> {
     pub text: &'a str,
+    /// The encoder's belief in the one recipe that this reading is for, or 0.
+    pub belief: f32,
     pub words: Vec<Word>,
     /// Every meaning that the request has or implies, sorted.
     concepts: Vec<Concept>,
@@ -115,7 +122,11 @@ impl Word {
         let nouns = nouns.into_iter().filter(|(shape, _)| token.has(*shape)).map(|(_, noun)| noun);
         let implies =
             extension.into_iter().chain(nouns).chain(token.is_branch.then_some("branch")).map(Concept::of).collect();
-        Self { token: token.clone(), class, weight, familiarity, implies }
+        Self { token: token.clone(), class, weight, leftover: weight, is_value: None, familiarity, implies }
+    }
+
+    pub fn weighing(self, weight: f32) -> Self {
+        Self { weight, leftover: weight, ..self }
     }
 
     pub fn is_slight(&self) -> bool {
@@ -143,12 +154,22 @@ impl<'a> Reading<'a> {
         {
             let is_echo =
                 word.token.concept.is_some_and(|concept| stems.contains(&concept) && !concept.asks_for_change());
-            word.weight = if is_echo && word.familiarity != Familiarity::LikelyName { 0.4 } else { word.weight };
+            if is_echo && word.familiarity != Familiarity::LikelyName {
+                (word.weight, word.leftover) = (0.4, 0.4);
+            }
+        }
+        // In "go to src and list it", list is a second order.
+        if words.first().is_some_and(|first| first.token.concept.is_some_and(Concept::asks_for_change)) {
+            for at in 2..words.len() {
+                if words[at - 1].token.is_any(&["and", "then"]) && words[at].token.is("show") {
+                    (words[at].weight, words[at].leftover) = (DOUBT, DOUBT);
+                }
+            }
         }
         let all = words.iter().flat_map(|word| word.token.concept.iter().chain(&word.token.parts).chain(&word.implies));
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
-        Self { text, words, concepts, offers: RefCell::default() }
+        Self { text, belief: 0.0, words, concepts, offers: RefCell::default() }
     }
 
     /// The verbs that open a further step: "run" in "build it and run it".
@@ -159,8 +180,14 @@ impl<'a> Reading<'a> {
                 && !word.token.firm
                 && !word.token.text.ends_with("ing");
             is_verb && (before.is("then") || before.is("and") && next.is_some_and(|next| next.token.is("it")))
+                || word.token.is("show") && !word.is_slight()
         };
         (1..self.words.len()).filter(opens).map(bit).sum()
+    }
+
+    /// A copy for one recipe in which the encoder has this `belief`. Its words may then be changed.
+    pub fn believing(&self, belief: f32) -> Self {
+        Self { belief, words: self.words.clone(), concepts: self.concepts.clone(), offers: RefCell::default(), ..*self }
     }
 
     pub fn says(&self, concept: Concept) -> bool {
@@ -179,6 +206,16 @@ impl<'a> Reading<'a> {
 
     pub fn weight(&self, tokens: Tokens) -> f32 {
         positions(tokens).map(|at| self.words[at].weight).sum()
+    }
+
+    pub fn leftover(&self, tokens: Tokens) -> f32 {
+        positions(tokens).map(|at| self.words[at].leftover).sum()
+    }
+
+    /// What a phrasing's word costs when the request lacks it. The likelier the recipe, the less an ordinary one does.
+    pub fn missing_cost(&self, class: Class) -> f32 {
+        missing_cost(class)
+            * if class == Class::Plain { 1.0 - super::t("DISC", 0.85) * self.belief.sqrt() } else { 1.0 }
     }
 
     pub fn concept(&self, at: usize) -> Option<Concept> {

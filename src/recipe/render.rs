@@ -101,6 +101,14 @@ pub fn render(
     ranked.into_iter().map(|(_, rendered)| rendered).collect()
 }
 
+/// The one path that the recipe says its command `makes`.
+pub fn made(recipe: &Compiled, alignment: &Alignment, request: &Request, host: &Host) -> Option<String> {
+    let mut output = Output { text: String::new(), blanks: Vec::new(), host, singular: false };
+    recipe.makes.as_ref()?.write(&Supplier { alignment, request, within: None }, &mut output);
+    let [path] = <[String; 1]>::try_from(shell_words::split(&output.text).ok()?).ok()?;
+    output.blanks.is_empty().then_some(path)
+}
+
 /// Drops a recipe's own sudo for root, and where the request rules it out.
 fn settle_sudo(command: &str, request: &Request, host: &Host) -> String {
     let command = command.strip_prefix("sudo ").filter(|rest| rest.starts_with("sudo ")).unwrap_or(command);

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::align::{Aligner, Alignment};
 use super::compiled::{Compiled, Recipe};
 use super::modifier::{Modifier, Use};
-use super::reading::{Reading, Tokens, positions};
-use super::render::render;
+use super::reading::{DOUBT, Reading, Tokens, bit, positions};
+use super::render::{made, render};
+use super::subject::Subject;
 use super::{Draft, Library, Question};
 use crate::host::Host;
 use crate::request::{Request, Shape, Token};
@@ -29,13 +30,29 @@ const COUNTED_NOUNS: &[&str] = &[
     "code", "client", "video", "photo", "picture", "pdf",
 ];
 
-impl Library {
-    pub(super) fn search(&self, reading: &Reading, request: &Request, host: &Host) -> Vec<Draft> {
-        let near = self.postings.shortlist(&self.recipes, reading);
+pub(super) struct Search<'a> {
+    pub library: &'a Library,
+    pub request: &'a Request,
+    pub host: &'a Host,
+}
+
+impl Search<'_> {
+    /// Drafts by the words of `reading`, and then by its meaning.
+    pub fn best(&self, reading: &Reading) -> Vec<Draft> {
+        let literal = self.among(&self.library.postings.shortlist(&self.library.recipes, reading), reading);
+        match &self.library.interpreter {
+            Some(interpreter) => interpreter.reconsider(self, reading, literal),
+            None => literal,
+        }
+    }
+
+    /// The drafts of the recipes at the places `near`, best first.
+    pub fn among(&self, near: &[usize], reading: &Reading) -> Vec<Draft> {
+        let Self { library, request, host } = *self;
         let mut family_uses: HashMap<*const Modifier, Vec<Use>> = HashMap::new();
         let mut aligners: Vec<(&Recipe, &Compiled, Aligner)> = Vec::new();
-        for recipe in near.into_iter().map(|at| &self.recipes[at]) {
-            let Ok(compiled) = self.compile(recipe) else { continue };
+        for recipe in near.iter().map(|at| &library.recipes[*at]) {
+            let Ok(compiled) = library.compile(recipe) else { continue };
             let mut uses = Vec::new();
             for (family, offset) in compiled.modifiers.iter().zip((0..).step_by(1000)).filter(|(it, _)| !it.is_empty())
             {
@@ -97,7 +114,7 @@ fn drafts(
         .fold(0, |set, (_, fill)| set | fill.taken);
     let left_out: Vec<&str> = positions(alignment.unexplained)
         .map(|at| &reading.words[at])
-        .filter(|word| !word.is_slight())
+        .filter(|word| word.leftover >= DOUBT)
         .map(|word| word.token.text.as_str())
         .collect();
     let mut doubts: Vec<String> = fills
@@ -113,31 +130,42 @@ fn drafts(
     } else if alignment.assumes {
         doubts.push("a guess: the request does not say all that this does".to_owned());
     }
+    if doubts.is_empty() && alignment.cost - alignment.blanks > super::t("SURECOST", 1.2) {
+        doubts.push("a guess: the request fits it only loosely".to_owned());
+    }
     let is_plural = |token: &Token| {
-        token.concept.is_some() && token.text.len() > 3 && token.text.ends_with('s') && !token.text.ends_with("ss")
+        token.concept.is_some()
+            && !token.is("what")
+            && token.text.len() > 3
+            && token.text.ends_with('s')
+            && !token.text.ends_with("ss")
     };
     let mut words = positions(reading.all() & !values).map(|at| &reading.words[at].token);
     let singular =
         words.find(|token| is_plural(token) || token.is_any(COUNTED_NOUNS)).is_some_and(|noun| !is_plural(noun));
-    let is_subject = |at: &usize| {
-        !reading.words[*at].token.has(Shape::Number)
-            && !reading.words[*at].token.has(Shape::Span)
-            && !reading.words[*at].token.has(Shape::Size)
+    let subject = |at: usize| {
+        let (name, _) = fills.iter().find(|(_, fill)| fill.taken & bit(at) != 0)?;
+        let kind = compiled.slots.iter().find(|known| known.slot.name == **name).map(|known| &*known.slot.kind);
+        let is_redirection = kind.is_none() && matches!(&***name, "out" | "saved");
+        Subject::new(&reading.words[at].token, kind, is_redirection)
     };
-    // "It" is likeliest to be what a step made, and then what it acted on.
-    let is_made =
-        |name: &str| compiled.slots.iter().any(|known| *known.slot.name == *name && known.slot.kind.rules.new);
-    let made = fills.iter().filter(|(name, _)| is_made(name)).fold(0, |set, (_, fill)| set | fill.taken);
-    let subjects: Vec<usize> =
-        positions(values & made).chain(positions(values & !made)).filter(is_subject).take(2).collect();
     let guessed = fills.iter().filter(|(_, fill)| fill.is_guess()).fold(0, |set, (_, fill)| set | fill.taken);
+    let passed_over = alignment.unexplained & reading.select(|word| !word.is_slight() && word.leftover < DOUBT);
     let draft = Draft {
         id: recipe.source.id.clone(),
         doubts,
         assumes: alignment.assumes || guessed != 0,
+        is_inferred: alignment.is_inferred
+            || passed_over != 0
+            || positions(values).any(|at| reading.words[at].is_value == Some(true)),
         cost: alignment.cost,
-        explained: reading.weight(reading.all() & !alignment.unexplained & !guessed),
-        subjects: subjects.into_iter().map(|at| reading.words[at].token.clone()).collect(),
+        explained: reading.weight(reading.all() & !alignment.unexplained & !guessed | passed_over),
+        subjects: match made(compiled, alignment, request, host) {
+            Some(path) if !fills.iter().any(|(name, _)| matches!(&***name, "out" | "dest" | "saved")) => {
+                positions(values).filter_map(subject).chain([Subject::made(&path)]).collect()
+            }
+            _ => positions(values).filter_map(subject).collect(),
+        },
         question: recipe.source.question.clone().map(|text| Question { text, choices: recipe.source.choices.clone() }),
         ..Draft::default()
     };

@@ -1,9 +1,11 @@
 //! Requests of several steps: split, answered apart, and joined with "it" carried over.
 
 use super::reading::{Reading, Word};
-use super::{Draft, Library};
-use crate::host::Host;
-use crate::request::{Concept, Request, Shape, Token, Value};
+use super::search::Search;
+use super::subject::Subject;
+use super::{Draft, pipe};
+use crate::request::{Concept, Shape, Token};
+use crate::text::pattern;
 
 const MAX_STEPS: usize = 4;
 /// The most places at which one request is tried split.
@@ -13,53 +15,68 @@ const STEP_COST: f32 = 0.3;
 /// A step that costs more is taken as a sign of a wrong split.
 const MAX_STEP_COST: f32 = 2.0;
 
+/// A recipe's own stage comes first.
+const PIPE_COST: f32 = 0.2;
 const OTHER_SUBJECT_COST: f32 = 0.15;
 
-pub(super) struct Steps<'a> {
-    pub library: &'a Library,
-    pub request: &'a Request,
-    pub host: &'a Host,
-}
-
-impl Steps<'_> {
+impl Search<'_> {
     /// Drafts for the request as one step or as several, best first.
     pub fn drafts(&self) -> Vec<Draft> {
         self.from(0, &[], MAX_STEPS)
     }
 
-    fn from(&self, start: usize, subjects: &[Token], steps: usize) -> Vec<Draft> {
+    fn from(&self, start: usize, subjects: &[Subject], steps: usize) -> Vec<Draft> {
         let tokens = &self.request.tokens;
         let mut drafts = self.step(&tokens[start..], subjects);
-        let is_settled =
-            |drafts: &[Draft]| drafts.first().is_some_and(|best| best.is_sure() && best.cost < 2.0 * STEP_COST);
         let splits = (start + 1..tokens.len().saturating_sub(1)).filter(|at| tokens[*at].is_any(&["and", "then"]));
         for split in splits.take(if steps > 1 { MAX_SPLITS } else { 0 }) {
-            let opens_with_order =
-                tokens[split + 1].concept.is_some_and(Concept::asks_for_change) && !tokens[split + 1].firm;
-            let is_marked = tokens[split].is("then") || opens_with_order;
-            if is_settled(&drafts) && !tokens[split].is("then") {
-                continue;
+            let is_settled = drafts.first().is_some_and(|best| best.is_sure() && best.cost < 2.0 * STEP_COST);
+            if !is_settled || tokens[split].is("then") {
+                drafts.extend(self.split(start, split, subjects, steps));
+                drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             }
-            // A comma also sets off asides, so without a verb to mark it a step must leave no doubt.
-            let is_step = |draft: &Draft| {
-                let is_near = draft.cost < MAX_STEP_COST && draft.explained > 0.5 + draft.cost;
-                draft.question.is_none() && is_near && (is_marked || draft.is_sure() && draft.explained > 1.0)
-            };
-            let Some(first) = self.step(&tokens[start..split], subjects).into_iter().next().filter(is_step) else {
-                continue;
-            };
-            let rest =
-                self.from(split + 1, if first.subjects.is_empty() { subjects } else { &first.subjects }, steps - 1);
-            let cost = if tokens[split].is("then") { 0.0 } else { STEP_COST };
-            drafts.extend(rest.into_iter().next().filter(is_step).map(|rest| join(first, rest, cost)));
-            drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         }
         drafts
     }
 
+    /// The tokens from `start` to the joining word at `split` as one step, and the rest as further ones.
+    fn split(&self, start: usize, split: usize, subjects: &[Subject], steps: usize) -> Option<Draft> {
+        let tokens = &self.request.tokens;
+        let (earlier, joint, later) = (&tokens[start..split], &tokens[split], &tokens[split + 1..]);
+        let orders = |token: &Token| token.concept.is_some_and(Concept::asks_for_change) && !token.firm;
+        let is_marked = joint.is("then") || orders(&later[0]) || orders(&earlier[0]) && later[0].is("show");
+        // A comma also sets off asides, so without a verb to mark it a step must leave no doubt.
+        let is_step = |draft: &Draft| {
+            let is_near = draft.cost < MAX_STEP_COST && draft.explained > 0.5 + draft.cost;
+            let is_plain = draft.is_sure() && draft.cost < 2.0 * STEP_COST;
+            let is_certain = is_near && draft.is_sure() && !draft.is_inferred && draft.explained > 1.0;
+            draft.question.is_none() && if is_marked { is_near || is_plain } else { is_certain }
+        };
+        let has_verb = later[0].is_any(&["show", "find", "count", "sort", "check"]);
+        (is_marked || has_verb || joint.text != "," && !later[0].firm).then_some(())?;
+        let first = self.step(earlier, subjects).into_iter().next().filter(is_step)?;
+        let cost = if joint.is("then") { 0.0 } else { STEP_COST };
+        if pipe::may_follow(earlier, &first.command, later, &self.request.text)
+            && let Some(rest) = self.step(later, &[Subject::made(pipe::INPUT)]).into_iter().next().filter(is_step)
+            && let Some(command) = pipe::stage(&rest.command)
+        {
+            return Some(join(first, " | ", Draft { command, ..rest }, cost + PIPE_COST));
+        }
+        let carried = match &first.subjects[..] {
+            _ if pattern!(r"(^|&& )cd [^&|;]*$").is_match(&first.command) => &[Subject::here()][..],
+            [] => subjects,
+            own if pattern!("^(mv|cp) ").is_match(&first.command) => &Subject::moved(own),
+            own => own,
+        };
+        let rest = self.from(split + 1, carried, steps - 1).into_iter().next().filter(is_step)?;
+        let joint = if first.command.ends_with('&') { " " } else { " && " };
+        Some(join(first, joint, rest, cost))
+    }
+
     /// Drafts for one step, with each of the earlier step's `subjects` in turn as its "it".
-    fn step(&self, tokens: &[Token], subjects: &[Token]) -> Vec<Draft> {
-        let mut drafts = self.step_about(tokens, subjects.first());
+    fn step(&self, tokens: &[Token], subjects: &[Subject]) -> Vec<Draft> {
+        let subjects = Subject::meant_by(subjects, tokens);
+        let mut drafts = self.step_about(tokens, subjects.first().copied());
         if let Some(other) = subjects
             .get(1)
             .filter(|_| !drafts.first().is_some_and(|best| best.is_sure() && best.cost < OTHER_SUBJECT_COST))
@@ -71,28 +88,21 @@ impl Steps<'_> {
         drafts
     }
 
-    fn step_about(&self, tokens: &[Token], subject: Option<&Token>) -> Vec<Draft> {
+    fn step_about(&self, tokens: &[Token], subject: Option<&Subject>) -> Vec<Draft> {
         let shouting = !self.request.text.contains(char::is_lowercase);
         let word = |token: &Token| Word::new(token, &self.library.lexicon, self.host, shouting);
         let mut words: Vec<Word> = tokens.iter().map(word).collect();
-        if let Some(subject) = subject {
-            // An earlier step may have made it, so a bare name can be a path now.
-            let mut token = Token { firm: true, span: 0..0, concept: None, ..subject.clone() };
-            if token.has(Shape::Word) {
-                token.values.retain(|value| !matches!(value.shape(), Shape::Word | Shape::Kind));
-                token.values.extend([Shape::Name, Shape::Path].map(Value::Text).into_iter().filter(|_| !token.exists));
-            }
-            match words.iter().position(|word| word.token.is("it")) {
-                Some(pronoun) => words[pronoun] = Word { weight: 0.45, ..word(&token) },
-                None => words.push(Word { weight: 0.0, implies: Vec::new(), ..word(&token) }),
-            }
+        // In "with perl, change a to b", perl is neither text nor a kind of file.
+        for word in words.iter_mut().filter(|word| self.request.asked_for.contains(&word.token.text)) {
+            word.token.values.retain(|value| value.shape() != Shape::Kind);
+            word.is_value = Some(false);
         }
-        self.library.search(&Reading::new(&self.request.text, words), self.request, self.host)
+        subject.inspect(|subject| subject.insert(&mut words, word));
+        self.best(&Reading::new(&self.request.text, words))
     }
 }
 
-fn join(first: Draft, rest: Draft, cost: f32) -> Draft {
-    let joint = if first.command.ends_with('&') { " " } else { " && " };
+fn join(first: Draft, joint: &str, rest: Draft, cost: f32) -> Draft {
     let new_blanks = rest.blanks.iter().filter(|blank| !first.blanks.contains(blank)).cloned();
     Draft {
         id: format!("{} + {}", first.id, rest.id),
@@ -100,7 +110,10 @@ fn join(first: Draft, rest: Draft, cost: f32) -> Draft {
         blanks: first.blanks.iter().cloned().chain(new_blanks).collect(),
         doubts: [first.doubts, rest.doubts].concat(),
         assumes: first.assumes || rest.assumes,
-        cost: first.cost + rest.cost + cost,
+        is_inferred: first.is_inferred || rest.is_inferred,
+        belief: first.belief.into_iter().chain(rest.belief).reduce(f32::min),
+        // A bonus counts once, or every split would gain one.
+        cost: first.cost.max(rest.cost) + first.cost.min(rest.cost).max(0.0) + cost,
         explained: first.explained + rest.explained,
         subjects: rest.subjects,
         question: None,

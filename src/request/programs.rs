@@ -55,7 +55,9 @@ const BEFORE: &str = concat!(
 /// Words after one.
 const AFTER: &str = concat!(
     r"^(?:command |tool )?(?:(?:is|are) )?(?:(?:isn'?t|aren'?t|not) (?:installed|available|allowed|there|an option)",
-    r"|missing|unavailable|off limits|off the table|forbidden|banned|broken|(?:doesn'?t|does not) (?:exist|work))(?: here)?",
+    r"|unavailable|off limits|off the table|forbidden|banned|(?:doesn'?t|does not) (?:exist|work)",
+    // But not in "find broken links".
+    r"|(?:is|are) (?:missing|broken)|(?:missing|broken)(?: here)?(?: [,;]|$))(?: here)?",
 );
 
 /// Takes the phrases that rule programs out from `pieces`, and returns those programs.

@@ -29,6 +29,11 @@ pub(super) fn pieces(request: &str) -> Vec<Piece> {
         let tail = &rest[quoted_length..][..unbroken_length(&rest[quoted_length..])];
         at = start + quoted_length + tail.len();
         let kept = without_punctuation(tail, quoted_length > 0);
+        // The reader needs the possessive of a word, and a value is better off without it.
+        let kept = kept
+            .strip_suffix("'s")
+            .filter(|it| it.contains(['.', '/']) || it.contains(char::is_numeric))
+            .unwrap_or(kept);
         let end = start + quoted_length + kept.len();
         if quoted_length > 0 {
             pieces.push(Piece::new(&format!("{inside}{kept}"), start..end, true));

@@ -6,11 +6,29 @@ use std::path::Path;
 
 const MAX_HEADER_BYTES: u64 = 8192;
 
+/// Tables with no header, and what people call their columns.
+const SYSTEM_TABLES: [(&str, &[&str]); 2] = [
+    (
+        "etc/passwd",
+        &[
+            "name, username, user name",
+            "",
+            "uid, user id",
+            "gid, group id",
+            "gecos, comment",
+            "home, home directory, home folder",
+            "shell, login shell",
+        ],
+    ),
+    ("etc/group", &["name", "", "gid, group id", "member"]),
+];
+
 pub struct Table {
     /// A space stands for any run of blanks.
     pub delimiter: char,
-    /// Empty where the first line is data.
-    pub headers: Vec<String>,
+    /// The names of each column, where they are known.
+    pub names: Vec<Vec<String>>,
+    pub has_header: bool,
 }
 
 impl Table {
@@ -29,7 +47,12 @@ impl Table {
         if !matches!(&*ending, "csv" | "tsv") || headers.iter().any(|cell| cell.parse::<f64>().is_ok()) {
             headers.clear();
         }
-        Self { delimiter, headers }
+        let has_header = !headers.is_empty();
+        let names = match SYSTEM_TABLES.iter().find(|(name, _)| path.ends_with(name)) {
+            Some((_, columns)) => columns.iter().map(|names| names.split(", ").map(str::to_owned).collect()).collect(),
+            None => headers.into_iter().map(|header| vec![header]).collect(),
+        };
+        Self { delimiter, names, has_header }
     }
 
     /// The position, from 1, of the column that `name` or its singular heads.
@@ -37,7 +60,8 @@ impl Table {
         let name = name.to_lowercase();
         let singular = name.strip_suffix("ies").map(|stem| format!("{stem}y"));
         let forms = [Some(&*name), name.strip_suffix('s'), name.strip_suffix("es"), singular.as_deref()];
-        let position = |form: &str| self.headers.iter().position(|header| !header.is_empty() && header == form);
+        let position =
+            |form: &str| self.names.iter().position(|names| names.iter().any(|name| !name.is_empty() && name == form));
         forms.into_iter().flatten().find_map(position).map(|at| at + 1)
     }
 }

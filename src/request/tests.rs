@@ -54,6 +54,8 @@ fn programs_are_ruled_out() {
         ("list old logs without deleting", &[]),
         ("lines without ssh in auth.log", &[]),
         ("folders with no file", &[]),
+        ("find broken symlinks", &[]),
+        ("curl is broken, fetch it", &["curl"]),
     ] {
         assert_eq!(read(text).ruled_out, expected, "{text}");
     }

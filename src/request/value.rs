@@ -89,7 +89,8 @@ const SPAN_UNITS: [(&str, u64); 7] = [
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
     fifteen sixteen seventeen eighteen nineteen twenty";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety hundred";
-const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
+const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth \
+    sixteenth seventeenth eighteenth nineteenth twentieth";
 const MONTHS: &str = "january february march april may june july august september october november december";
 
 fn position(list: &str, word: &str) -> Option<usize> {
@@ -231,7 +232,10 @@ fn is_abbreviation(text: &str) -> bool {
 /// The kind of file that an ordinary word or `.ext` names.
 pub(super) fn kind(word: &str) -> Option<Value> {
     let extensions = match word.strip_prefix('.') {
-        Some(extension) => VOCABULARY.kind(extension.rsplit('.').next()?).map(|_| vec![extension.to_owned()]),
+        Some(extension) if extension.starts_with("env.") => None,
+        Some(extension) => {
+            VOCABULARY.kind(&extension.rsplit('.').next()?.to_lowercase()).map(|_| vec![extension.to_owned()])
+        }
         None => VOCABULARY.kind(word).or_else(|| VOCABULARY.kind(word.strip_suffix('s')?)).map(<[String]>::to_vec),
     };
     extensions.map(Value::Kind)

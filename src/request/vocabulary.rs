@@ -5,7 +5,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::text::built_in;
 
@@ -13,7 +13,7 @@ pub const MAX_PHRASE_WORDS: usize = 5;
 const MAX_REMEMBERED_WORDS: usize = 20_000;
 
 /// One meaning, shared by a word's forms and synonyms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Concept(u32);
 
 /// How much a word matters. `index/vocabulary.toml` describes each.
@@ -43,6 +43,7 @@ struct Source {
     greetings: String,
     tools: String,
     ordinary_programs: String,
+    ordinary_kinds: String,
     synonyms: Vec<String>,
     places: BTreeMap<String, String>,
     kinds: BTreeMap<String, String>,
@@ -71,6 +72,7 @@ pub struct Vocabulary {
     greetings: HashSet<String>,
     tools: HashSet<String>,
     ordinary_programs: HashSet<String>,
+    ordinary_kinds: HashSet<String>,
     kinds: HashMap<String, Vec<String>>,
 }
 
@@ -130,6 +132,7 @@ impl Vocabulary {
             greetings: set(&source.greetings),
             tools: set(&source.tools),
             ordinary_programs: set(&source.ordinary_programs),
+            ordinary_kinds: set(&source.ordinary_kinds),
             ..Self::default()
         };
         for phrase in source.filler.split_whitespace().chain(group(&source.filler_phrases)) {
@@ -280,6 +283,10 @@ impl Vocabulary {
 
     pub fn is_likely_name(&self, word: &str) -> bool {
         self.names.contains(word)
+    }
+
+    pub fn is_ordinary_kind(&self, word: &str) -> bool {
+        self.ordinary_kinds.contains(word)
     }
 
     pub fn is_ordinary_program(&self, word: &str) -> bool {

@@ -157,7 +157,7 @@ fn setup_indexes_pages_and_an_upgraded_page_is_noticed() {
     archive.finish().unwrap();
 
     let run = home.run(&["setup", "--no-model", "--tldr", home.path("tldr.zip").to_str().unwrap()]);
-    assert_eq!((run.status, run.stdout.as_str()), (0, "Indexed 1 man pages, 1 tldr pages.\n"));
+    assert!(run.status == 0 && run.stdout.starts_with("Indexed 1 man pages, 1 tldr pages.\n"), "{run:?}");
     let explain = |command| home.run(&["explain", "--json", command]).json();
     assert_eq!(
         explain("demo -a")["notes"],

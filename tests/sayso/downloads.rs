@@ -61,16 +61,18 @@ fn first_entry_pinned_to(file: &[u8]) -> Entry {
 
 fn setup(script: Vec<Reply>, arguments: &[&str]) -> (crate::support::Run, Vec<(String, usize)>) {
     let mut home = Home::new();
-    // The first request is for the tldr pages.
+    // The first request is for the tldr pages, and the second for the encoder.
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     archive.start_file("common/a.md", zip::write::SimpleFileOptions::default()).unwrap();
-    let (url, log) =
-        mirror(archive.finish().unwrap().into_inner(), [Reply::File(usize::MAX)].into_iter().chain(script).collect());
+    let (url, log) = mirror(
+        archive.finish().unwrap().into_inner(),
+        [Reply::File(usize::MAX), Reply::Status(403)].into_iter().chain(script).collect(),
+    );
     home.set("HF_ENDPOINT", &url);
     home.set("PATH", "");
     let run = home.run(&[&["setup", "--tldr", &format!("{url}/tldr.zip")], arguments].concat());
-    assert!(run.stdout.contains("1 tldr pages"), "{run:?}");
-    let requests = log.lock().unwrap()[1..].to_vec();
+    assert!(run.stdout.contains("1 tldr pages") && run.stderr.contains("cannot install the encoder"), "{run:?}");
+    let requests = log.lock().unwrap()[2..].to_vec();
     (run, requests)
 }
 
@@ -128,7 +130,7 @@ fn a_failure_that_is_no_refusal_does_not_move_on() {
 }
 
 #[test]
-fn nothing_is_downloaded_without_a_yes() {
+fn no_language_model_is_downloaded_without_a_yes() {
     let (run, requests) = setup(vec![Reply::Status(404)], &[]);
     assert!(run.status == 0 && run.stdout.contains("1.1 GB") && requests.is_empty(), "{run:?}");
 }

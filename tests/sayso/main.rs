@@ -3,9 +3,11 @@
 mod cli;
 mod completions;
 mod downloads;
+mod encoder;
 mod helper;
 mod layers;
 mod model;
+mod ndf;
 mod properties;
 mod recipes;
 mod shells;

@@ -1,4 +1,4 @@
-//! The smallest real model, downloaded and converted by `sayso setup` once and kept in cargo's target folder.
+//! The smallest real model. `sayso setup` gets it and the encoder once, and they stay in cargo's target folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,11 +17,11 @@ pub static FILE: LazyLock<PathBuf> = LazyLock::new(|| {
     let file = installation.join(format!("data/models/{NAME}.gguf"));
     let lock = std::fs::File::create(installation.with_extension("lock")).unwrap();
     lock.lock().unwrap();
-    if !file.exists() {
+    if !file.exists() || !sayso::model::encoder::is_downloaded(&installation.join("data/encoder")) {
         let mut setup = std::process::Command::new(PROGRAM);
         setup.args(["setup", "--yes", "--model", NAME]).env("SAYSO_HOME", &installation).env("PATH", "");
         let run: Run = setup.output().unwrap().into();
-        assert!(run.status == 0 && run.stdout.contains("a download of 271 MB"), "{run:?}");
+        assert!(run.status == 0 && run.stdout.contains("The encoder is installed"), "{run:?}");
     }
     file
 });

@@ -129,7 +129,7 @@ proptest! {
 
     #[test]
     fn any_text_is_checked_without_a_panic_or_a_raw_control_character(command in jumble(), request in jumble(), shell in select(&Shell::ALL[..])) {
-        static LIBRARY: std::sync::LazyLock<Library> = std::sync::LazyLock::new(|| Library::load(&[]));
+        static LIBRARY: std::sync::LazyLock<Library> = std::sync::LazyLock::new(|| Library::load(&[], None));
         let work = tempfile::tempdir().unwrap();
         let host = Host { shell, cwd: work.path().into(), ..Host::default() };
         let request = Request::read(&request, &host).unwrap();

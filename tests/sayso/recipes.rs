@@ -14,7 +14,7 @@ examples = [{ say = "salute ann", want = "echo héllo ann" }]
 
 #[test]
 fn every_built_in_recipe_passes_its_examples() {
-    let library = Library::load(&[]);
+    let library = Library::load(&[], None);
     let mut faults =
         examples::faults(&library, &library.recipes().iter().collect::<Vec<_>>(), &Docs::default()).unwrap();
     faults.extend(library.faults);

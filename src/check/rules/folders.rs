@@ -4,7 +4,7 @@ use super::Case;
 use crate::check::finding::Finding;
 use crate::check::risk::touch::{Selection, Setting};
 use crate::command::{Call, Word};
-use crate::request::Concept;
+use crate::request::Shape;
 
 const RECURSION: [&str; 9] =
     ["-r", "-R", "--recursive", "--dereference-recursive", "--recurse-paths", "-a", "--archive", "-d", "--directories"];
@@ -31,7 +31,9 @@ pub fn without_recursion(case: &Case, findings: &mut Vec<Finding>) {
 fn is_folder(word: &Word, case: &Case) -> bool {
     let is_called_folder = || {
         let tokens = case.request.iter().flat_map(|request| request.tokens.windows(2));
-        tokens.into_iter().any(|pair| pair[0].text == word.text && pair[1].concept == Some(Concept::of("folder")))
+        let mut named = case.request.iter().flat_map(|request| &request.tokens).filter(|it| it.text == word.text);
+        tokens.into_iter().any(|pair| pair[0].text == word.text && pair[1].is("folder"))
+            || named.any(|token| token.has(Shape::Folder))
     };
     match case.host.resolve(&word.text).symlink_metadata() {
         _ if word.expands || word.glob.is_some() || word.text.is_empty() => false,

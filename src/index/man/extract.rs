@@ -147,6 +147,8 @@ fn options(tag: &str) -> Vec<(String, Arity)> {
         (Arity::Bare, Some((owner, _))) if is_short(name) && is_short(owner) => Arity::Optional,
         // `-p, --indicator-style=slash`: the short form stands for one value.
         (Arity::Bare, Some((_, value))) if is_short(name) && pattern!(r"^=[a-z]").is_match(value) => Arity::Optional,
+        // `--[no-]lease, --lease=REF`
+        (Arity::Bare, Some((owner, _))) if name.ends_with(owner.trim_start_matches('-')) => Arity::Optional,
         (Arity::Bare, Some((_, value))) => arity(value),
         (own, _) => own,
     };

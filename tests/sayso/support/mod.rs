@@ -30,6 +30,7 @@ impl Home {
             ("SAYSO_HOME", root.join("sayso").into()),
             ("PATH", format!("{}/bin:/usr/bin:/bin", root.display()).into()),
             ("LANG", "C.UTF-8".into()),
+            ("HF_ENDPOINT", "no hub".into()),
         ];
         Self { variables: variables.map(|(name, value)| (name.to_owned(), value)).into(), folder }
     }

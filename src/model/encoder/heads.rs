@@ -1,0 +1,101 @@
+//! The trained heads over the encoder's states. `models/encoder/train.py` defines the same arithmetic.
+
+use std::sync::LazyLock;
+
+use safetensors::SafeTensors;
+
+use super::{TRAINED, TRAINED_FILE, Vector, WIDTH};
+use crate::model::gguf::numbers;
+
+/// A recipe's logit is this times its cosine with the request.
+const SCALE: f32 = 24.0;
+
+pub(super) static HEADS: LazyLock<Heads> = LazyLock::new(|| Heads::load().expect("the built-in weights are tested"));
+
+/// The chances that a word is each of these, for one recipe.
+#[derive(Clone, Copy, Debug)]
+pub struct Roles {
+    /// Part of a way to ask for the recipe.
+    pub wording: f32,
+    /// A name, or text for a slot.
+    pub value: f32,
+    /// Something more, which the recipe alone does not do.
+    pub condition: f32,
+}
+
+struct Linear {
+    weights: Vec<f32>,
+    biases: Vec<f32>,
+}
+
+pub(super) struct Heads {
+    pub ids: String,
+    /// A direction in signed bytes for each recipe, and a last one for "none of these".
+    recipes: &'static [[u8; WIDTH]],
+    lengths: Vec<f32>,
+    role_hidden: Linear,
+    role_out: Linear,
+}
+
+impl Heads {
+    fn load() -> Option<Self> {
+        let floats = |name: &str| TRAINED.tensor(name).ok().map(|tensor| numbers(tensor.data(), tensor.dtype()));
+        let linear = |name| {
+            Some(Linear { weights: floats(&format!("{name}.weight"))?, biases: floats(&format!("{name}.bias"))? })
+        };
+        let recipes: &[[u8; WIDTH]] = TRAINED.tensor("recipes").ok()?.data().as_chunks().0;
+        Some(Self {
+            ids: SafeTensors::read_metadata(TRAINED_FILE).ok()?.1.metadata().as_ref()?.get("recipes")?.clone(),
+            lengths: recipes.iter().map(|head| length(&signed(head))).collect(),
+            recipes,
+            role_hidden: linear("role_hidden")?,
+            role_out: linear("role_out")?,
+        })
+    }
+
+    pub fn beliefs(&self, request: &Vector) -> Vec<f32> {
+        let scale = SCALE / length(request);
+        let logit = |(head, length): (&[u8; WIDTH], &f32)| scale * dot(&signed(head), request) / length;
+        let mut beliefs = softmax(self.recipes.iter().zip(&self.lengths).map(logit).collect());
+        beliefs.pop();
+        beliefs
+    }
+
+    pub fn roles(&self, word: &Vector, recipe: usize) -> Roles {
+        let head = signed(&self.recipes[recipe]).map(|it| it * (WIDTH as f32).sqrt() / self.lengths[recipe]);
+        let inputs = [*word, head, std::array::from_fn(|at| word[at] * head[at])];
+        let hidden: Vec<f32> = self.role_hidden.apply(inputs.as_flattened()).map(|it| it.max(0.0)).collect();
+        let chances = softmax(self.role_out.apply(&hidden).collect());
+        Roles { wording: chances[0], value: chances[1], condition: chances[2] }
+    }
+}
+
+impl Linear {
+    fn apply(&self, inputs: &[f32]) -> impl Iterator<Item = f32> {
+        self.weights.chunks(inputs.len()).zip(&self.biases).map(|(row, bias)| dot(row, inputs) + bias)
+    }
+}
+
+fn signed(bytes: &[u8; WIDTH]) -> Vector {
+    std::array::from_fn(|at| f32::from(bytes[at].cast_signed()))
+}
+
+/// Summed in lanes, so that it compiles to vector instructions. Every width here is a multiple of theirs.
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let mut lanes = [0.0; 32];
+    for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
+        (0..lanes.len()).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    lanes.iter().sum()
+}
+
+fn length(vector: &Vector) -> f32 {
+    dot(vector, vector).sqrt()
+}
+
+fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
+    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits.iter_mut().for_each(|logit| *logit = (*logit - highest).exp());
+    let total: f32 = logits.iter().sum();
+    logits.into_iter().map(|weight| weight / total).collect()
+}

@@ -1,0 +1,117 @@
+//! What a token's neighbours, and the files that the request names, say about it.
+
+use super::table::Table;
+use super::{Class, Concept, Shape, Token, Value, repository};
+use crate::host::Host;
+use crate::text::pattern;
+
+pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
+    mark_columns(tokens, host);
+    mark_branches(tokens, host);
+    mark_absent_paths(tokens);
+    unmark_descriptions(tokens);
+    unmark_single_files(tokens, text);
+    mark_itself(tokens, text);
+    extend_exceptions(tokens, text);
+}
+
+fn mark_columns(tokens: &mut [Token], host: &Host) {
+    let files = tokens.iter().filter(|token| token.exists && token.has(Shape::File));
+    let Some(table) = files.map(|file| Table::of(&host.resolve(&file.text))).find(|table| !table.names.is_empty())
+    else {
+        return;
+    };
+    for token in tokens {
+        let Some(column) = table.column(&token.text) else { continue };
+        // In a request about /etc/passwd, "home directory" is no place.
+        token.values.retain(|value| !matches!(value, Value::Spelled(Shape::Folder, _)));
+        token.values.push(Value::Spelled(Shape::Column, column.to_string()));
+    }
+}
+
+/// In "the tar archive a.tar.gz", tar describes a named file and selects no others.
+fn unmark_descriptions(tokens: &mut [Token]) {
+    let files: Vec<String> = tokens
+        .iter()
+        .filter(|token| token.firm && token.has(Shape::File))
+        .map(|token| token.text.to_lowercase())
+        .collect();
+    for token in tokens.iter_mut().filter(|token| !token.firm) {
+        if files.iter().any(|file| file.split('.').skip(1).any(|ending| token.text.eq_ignore_ascii_case(ending))) {
+            token.values.retain(|value| value.shape() != Shape::Kind);
+        }
+    }
+}
+
+fn mark_branches(tokens: &mut [Token], host: &Host) {
+    let branches = repository::branches(&host.cwd);
+    for token in tokens.iter_mut().filter(|token| !token.exists && branches.contains(&token.text)) {
+        token.values.retain(|value| value.shape() != Shape::Path);
+        token.values.insert(0, Value::Text(if token.firm { Shape::Name } else { Shape::Word }));
+        token.is_branch = true;
+    }
+}
+
+/// "Delete the video" is about one file, and must not select every video.
+fn unmark_single_files(tokens: &mut [Token], text: &str) {
+    let destroys = tokens.iter().any(|token| token.class() == Some(Class::Destroying));
+    for token in tokens.iter_mut().filter(|token| destroys && !token.firm && !token.text.ends_with('s')) {
+        let is_definite = pattern!(r"(?i)\b(the|this|that) $").is_match(&text[..token.span.start]);
+        if is_definite && !pattern!(r"^ (\w+ )?\w+s\b|^ (and|or) |^,").is_match(&text[token.span.end..]) {
+            token.values.retain(|value| value.shape() != Shape::Kind);
+        }
+    }
+}
+
+/// Only the wording can tell what a path is that is not there: "under /srv/www", "the file /etc/motd".
+fn mark_absent_paths(tokens: &mut [Token]) {
+    for at in 0..tokens.len() {
+        let text = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map(|it| it.text.to_lowercase());
+        let (before, after) = (text(at.checked_sub(1)).unwrap_or_default(), text(Some(at + 1)).unwrap_or_default());
+        let is_folder = |word: &str| matches!(word, "directory" | "folder" | "dir" | "tree");
+        let shape = match &*before {
+            "file" => Shape::File,
+            "under" | "beneath" => Shape::Folder,
+            _ if is_folder(&before) || is_folder(&after) => Shape::Folder,
+            _ => continue,
+        };
+        let token = &mut tokens[at];
+        if !token.exists && token.text.contains('/') {
+            token
+                .values
+                .iter_mut()
+                .filter(|it| **it == Value::Text(Shape::Path))
+                .for_each(|it| *it = Value::Text(shape));
+        }
+    }
+}
+
+/// In "the folders under a, but not a itself", the second "a" is no value, and all of it is not to be left out.
+fn mark_itself(tokens: &mut [Token], text: &str) {
+    for at in 0..tokens.len() {
+        let is_repeated = tokens[..at].iter().any(|earlier| earlier.text == tokens[at].text);
+        if is_repeated && text[tokens[at].span.end..].starts_with(" itself") {
+            let span = tokens[at].span.clone();
+            tokens[at] = Token { text: "self".into(), span, concept: Some(Concept::of("self")), ..Token::default() };
+        }
+    }
+}
+
+/// "Excluding build and all .pyc files" excludes those too, so it gets a second "not".
+fn extend_exceptions(tokens: &mut Vec<Token>, text: &str) {
+    let excepts = |token: &Token| {
+        token.class() == Some(Class::Negation)
+            && pattern!(r"(?i)^(exc|skip|ignor|omit|apart|other|leav)").is_match(&token.text)
+    };
+    let Some(first) = tokens.iter().position(excepts) else { return };
+    let opens_more = |token: &Token| {
+        token.is_any(&["and", "or"])
+            && pattern!(r"(?i)^\s+(any|all|every|anything|those|files|\S+ files)\b").is_match(&text[token.span.end..])
+    };
+    if let Some(joint) = (first + 2..tokens.len()).find(|at| opens_more(&tokens[*at])) {
+        let end = tokens[joint].span.end;
+        tokens[joint].concept = Some(Concept::of("and"));
+        let text = tokens[first].text.clone();
+        tokens.insert(joint + 1, Token { text, span: end..end, concept: Some(Concept::of("not")), ..Token::default() });
+    }
+}

@@ -43,6 +43,9 @@ _sayso() {
             sayso__subcmd__recipes,check)
                 cmd="sayso__subcmd__recipes__subcmd__check"
                 ;;
+            sayso__subcmd__recipes,import)
+                cmd="sayso__subcmd__recipes__subcmd__import"
+                ;;
             sayso__subcmd__recipes,list)
                 cmd="sayso__subcmd__recipes__subcmd__list"
                 ;;
@@ -142,7 +145,7 @@ _sayso() {
             return 0
             ;;
         sayso__subcmd__recipes)
-            opts="-h --help list search check"
+            opts="-h --help list search check import"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -156,6 +159,20 @@ _sayso() {
             return 0
             ;;
         sayso__subcmd__recipes__subcmd__check)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__import)
             opts="-h --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

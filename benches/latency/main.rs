@@ -5,6 +5,7 @@
 
 mod peers;
 mod prompt;
+mod tenfold;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Parser;
+use sayso::config::Paths;
 use sayso::host::Shell;
 use sayso::text::byte_size;
 use serde_json::Value;
@@ -58,6 +60,7 @@ fn main() -> Result<()> {
     let bench = Bench { folder: tempfile::tempdir()? };
     println!("{:<44} {:>10} {:>10} {:>5}", "", "median", "95th", "n");
     bench.recipes(&column("request"), &column("reference"))?;
+    bench.tenfold(&column("request"))?;
     if let Some(model) = bench.sayso(&["status", "--json"])?.0["model_file"].as_str().filter(|_| !arguments.no_model) {
         let requests: Vec<String> = column("request").into_iter().step_by(7).collect();
         bench.model(&requests[..WARM_GENERATIONS.min(requests.len())])?;
@@ -139,6 +142,22 @@ impl Bench {
         }
         println!("peak memory of the helper: {memory}");
         Ok(())
+    }
+
+    /// In a separate installation with this one's data, so that the user's recipes are left alone.
+    fn tenfold(&self, requests: &[String]) -> Result<()> {
+        let home = tempfile::tempdir()?;
+        std::os::unix::fs::symlink(Paths::from_env()?.data, home.path().join("data"))?;
+        let time = |arguments: &[&str]| {
+            let started = Instant::now();
+            self.command(PROGRAM).env("SAYSO_HOME", home.path()).args(arguments).output()?;
+            anyhow::Ok(started.elapsed())
+        };
+        tenfold::write(&home.path().join("config/recipes"))?;
+        time(&["ask", "--no-model", "files over 5 MB"])?;
+        let times = requests.iter().map(|request| time(&["ask", "--json", "--no-model", "--", request]));
+        report("sayso ask, ten times the recipes", times.collect::<Result<_>>()?);
+        time(&["stop"]).map(drop)
     }
 
     fn model(&self, requests: &[String]) -> Result<()> {

@@ -26,6 +26,7 @@ VALUES: dict[str, list[str | None]] = {
     "span": ["5 days", "2 hours", "10 minutes"],
     "number": ["5", "5", "10", "755", "8080"],
     "column": ["price", "city", "amount", "name"],
+    "key": ["email", "version", "status", "port"],
     "date": ["2024-05-01"],
     "clock": ["5pm"],
     "url": ["https://example.com/a"],
@@ -129,8 +130,15 @@ def recipes() -> list[Recipe]:
     def read(source: Table, slots: Table) -> Recipe:
         template = " ".join(it if isinstance(it, str) else it["run"] for it in _listed(source.get("command", [])))
         included = re.findall(r"\{@([\w-]+)\}", template)
-        owners = [(source, slots), *(families[name] for name in dict.fromkeys([*included, *source.get("uses", []), "any"]))]
-        modifiers = [Phrasings(_listed(it["say"]), scope, frozenset(it.get("add", []))) for owner, scope in owners for it in owner.get("modifiers", [])]
+        owners = [
+            (source, slots),
+            *(families[name] for name in dict.fromkeys([*included, *source.get("uses", []), "any"])),
+        ]
+        modifiers = [
+            Phrasings(_listed(it["say"]), scope, frozenset(it.get("add", [])))
+            for owner, scope in owners
+            for it in owner.get("modifiers", [])
+        ]
         template += "".join(f" {families[name][0].get('template', '')}" for name in included)
         return Recipe(source, Phrasings(source["say"], slots), modifiers, template)
 

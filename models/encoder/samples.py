@@ -58,7 +58,12 @@ def _with_values(request: str, command: str, recipe: Recipe) -> Text:
 
 def _is_modified(command: str, recipe: Recipe) -> bool:
     options = [word.split("=")[0] for word in command.split() if word.startswith(("-", ">"))]
-    return any(it not in recipe.template for it in options) or command.count("|") > recipe.template.count(" | ")
+    defaults = re.findall(r"\{\+\w+=([^{}']+)\}", recipe.template)
+    return (
+        any(it not in recipe.template for it in options)
+        or any(it not in command for it in defaults)
+        or command.count("|") > recipe.template.count(" | ")
+    )
 
 
 def _read(texts: list[tuple[Text, int]], reader: Path) -> list[tuple[Word, ...]]:
@@ -96,7 +101,9 @@ class Corpus:
             return [Sample(words, number) for words, (_, _, number) in zip(read, labelled, strict=True) if words]
 
         self.written, self.spoken, self.held_out = samples(written), samples(spoken), samples(held_out)
-        needed = [(at, it) for at, sample in enumerate(self.spoken) for it in self.recipes[sample.recipe].needed(chance)]
+        needed = [
+            (at, it) for at, sample in enumerate(self.spoken) for it in self.recipes[sample.recipe].needed(chance)
+        ]
         texts = [(it.speak(chance, self.names), CONDITION) for _, it in needed]
         for (at, _), words in zip(needed, _read(texts, reader), strict=True):
             self.spoken[at] = replace(self.spoken[at], words=self.spoken[at].words + words)
@@ -162,7 +169,7 @@ class Corpus:
             place = self.chance.randrange(1, len(words) + 1) if len(added) < 3 else len(words)
             words = words[:place] + self._as_condition(added, sample.recipe) + words[place:]
         if self.chance.random() < 0.08:
-            step = (Word(self.chance.choice(["and", "then", "and then", ","]), None, UNLABELLED),)
+            step: tuple[Word, ...] = (Word(self.chance.choice(["and", "then", "and then", ","]), None, UNLABELLED),)
             step += self.chance.choice(self.written).words
             words += self._as_condition(step, sample.recipe)
         return replace(sample, words=words)

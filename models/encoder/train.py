@@ -114,7 +114,9 @@ def loss(encoder: Encoder, corpus: Corpus, batch: list[Sample]) -> Tensor:
     rivals = near[:, corpus.chance.randrange(3)]
     lengths = torch.tensor([len(sample.words) for sample in batch])
     roles = [word.role for sample in batch for word in sample.words]
-    roles += [role for it, rival in zip(batch, rivals.tolist(), strict=True) for role in corpus.roles_against(it, rival)]
+    roles += [
+        role for it, rival in zip(batch, rivals.tolist(), strict=True) for role in corpus.roles_against(it, rival)
+    ]
     predicted = encoder.roles(words.repeat(2, 1), torch.cat([recipes, rivals]).repeat_interleave(lengths.repeat(2)))
     role_loss = functional.cross_entropy(predicted, torch.tensor(roles), ignore_index=UNLABELLED).nan_to_num()
     return functional.cross_entropy(logits, recipes) + role_loss
@@ -131,7 +133,7 @@ def save(encoder: Encoder, ids: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("reader", type=Path, help="the encoder-words example, built")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--checkpoint", type=Path, help="written after each epoch; training resumes from it")
     args = parser.parse_args()
     torch.manual_seed(SEED)

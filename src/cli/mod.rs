@@ -73,7 +73,7 @@ pub fn run() -> ExitCode {
         Command::Internal(internal) => internal.run(),
     };
     outcome.unwrap_or_else(|error| {
-        if !error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             complain(&format!("{error:#}"));
         }
         ExitCode::FAILURE

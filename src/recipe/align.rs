@@ -82,8 +82,7 @@ impl<'a> Aligner<'a> {
         let known = reading.select(|word| {
             let whole = word.token.concept.is_some_and(|concept| source.explains(concept));
             // A kind of file that is certainly one must reach the command.
-            let is_value =
-                word.token.firm && !word.token.has(Shape::Kind) || word.token.firm && word.token.text.ends_with('s');
+            let is_value = word.token.firm && (!word.token.has(Shape::Kind) || word.token.text.ends_with('s'));
             !is_value
                 && (whole
                     || word.token.parts.len() > 1

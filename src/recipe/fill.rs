@@ -192,7 +192,7 @@ impl SlotType {
             fill.items[0] = word_item(reading, start, end);
             fill.taken = (start..=end).map(bit).sum();
         }
-        while self.rules.list {
+        while self.rules.list && end + 1 < reading.words.len() {
             let noun = usize::from(reading.concept(end + 1).is_some_and(|concept| self.nouns.contains(&concept)));
             let joined = reading.concept(end + noun + 1).is_some_and(|concept| WORDS.joining.contains(&concept));
             let next = if joined { end + noun + 2 } else { end + 1 };
@@ -293,7 +293,7 @@ impl SlotType {
             Shape::Word if word.token.firm => return None,
             Shape::Quoted if self.rules.path && !self.rules.new && !support.noun => 0.15 + placement,
             _ if word.token.firm => placement,
-            Shape::Here | Shape::Column => placement,
+            Shape::Here | Shape::Column | Shape::Key => placement,
             Shape::Kind | Shape::Number => 0.2 + placement,
             // In `the string "x"`, string only says what follows.
             Shape::Word

@@ -103,7 +103,9 @@ impl SlotType {
     }
 
     fn new(rules: format::SlotType) -> Result<Self> {
-        rules.pattern.as_deref().map(|source| regex_syntax::ast::parse::Parser::new().parse(source)).transpose()?;
+        if let Some(source) = &rules.pattern {
+            regex_syntax::ast::parse::Parser::new().parse(source)?;
+        }
         let concepts =
             |words: &Option<String>| words.iter().flat_map(|words| words.split_whitespace()).map(Concept::of).collect();
         let choices = rules.choices.iter().flat_map(|(phrases, value)| {

@@ -1,12 +1,13 @@
 //! What a token's neighbours, and the files that the request names, say about it.
 
-use super::table::Table;
-use super::{Class, Concept, Shape, Token, Value, repository};
+use super::table::{Table, forms};
+use super::{Class, Concept, Shape, Token, Value, keys, repository};
 use crate::host::Host;
 use crate::text::pattern;
 
 pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     mark_columns(tokens, host);
+    mark_keys(tokens, host);
     mark_branches(tokens, host);
     mark_absent_paths(tokens);
     unmark_descriptions(tokens);
@@ -26,6 +27,15 @@ fn mark_columns(tokens: &mut [Token], host: &Host) {
         // In a request about /etc/passwd, "home directory" is no place.
         token.values.retain(|value| !matches!(value, Value::Spelled(Shape::Folder, _)));
         token.values.push(Value::Spelled(Shape::Column, column.to_string()));
+    }
+}
+
+fn mark_keys(tokens: &mut [Token], host: &Host) {
+    let is_json = |token: &&Token| token.exists && pattern!(r"(?i)\.(nd)?jsonl?$").is_match(&token.text);
+    let Some(keys) = tokens.iter().find(is_json).map(|file| keys::of(&host.resolve(&file.text))) else { return };
+    for token in tokens.iter_mut().filter(|token| token.class().is_none_or(|class| class == Class::Plain)) {
+        let key = forms(&token.text).into_iter().find_map(|form| keys.iter().find(|key| key.to_lowercase() == form));
+        token.values.extend(key.map(|key| Value::Spelled(Shape::Key, key.clone())));
     }
 }
 

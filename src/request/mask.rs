@@ -42,7 +42,7 @@ fn stand_in(token: &Token) -> String {
         (Shape::Remote, _) => "@:",
         (Shape::Host, _) => "@",
         (Shape::Quoted, _) => "\"",
-        (Shape::Name | Shape::Word | Shape::Column, _) => "#",
+        (Shape::Name | Shape::Word | Shape::Column | Shape::Key, _) => "#",
     }
     .to_owned()
 }

@@ -1,6 +1,7 @@
 //! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
 
 mod context;
+mod keys;
 mod mask;
 pub mod programs;
 mod reader;

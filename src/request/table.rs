@@ -57,13 +57,17 @@ impl Table {
 
     /// The position, from 1, of the column that `name` or its singular heads.
     pub fn column(&self, name: &str) -> Option<usize> {
-        let name = name.to_lowercase();
-        let singular = name.strip_suffix("ies").map(|stem| format!("{stem}y"));
-        let forms = [Some(&*name), name.strip_suffix('s'), name.strip_suffix("es"), singular.as_deref()];
         let position =
             |form: &str| self.names.iter().position(|names| names.iter().any(|name| !name.is_empty() && name == form));
-        forms.into_iter().flatten().find_map(position).map(|at| at + 1)
+        forms(name).iter().find_map(|form| position(form)).map(|at| at + 1)
     }
+}
+
+/// `name` in lower case, and what its singular may be.
+pub(super) fn forms(name: &str) -> Vec<String> {
+    let name = name.to_lowercase();
+    let endings = [("", ""), ("s", ""), ("es", ""), ("ies", "y")];
+    endings.iter().filter_map(|(plural, singular)| Some(format!("{}{singular}", name.strip_suffix(plural)?))).collect()
 }
 
 fn first_line(path: &Path) -> Option<String> {

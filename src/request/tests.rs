@@ -43,6 +43,14 @@ fn real_names_need_no_quotes() {
 }
 
 #[test]
+fn keys_are_spelled_as_in_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.json"), "\u{feff}[{\"id\": 1,\r\n \"shipDate\": \"x\"}]").unwrap();
+    let request = Request::read("shipdates in a.json", &host(folder.path())).unwrap();
+    assert_eq!(request.tokens[0].value(Shape::Key), Some(&Value::Spelled(Shape::Key, "shipDate".into())));
+}
+
+#[test]
 fn programs_are_ruled_out() {
     for (text, expected) in [
         ("who has port 80, without lsof", &["lsof"][..]),

@@ -39,6 +39,8 @@ pub enum Shape {
     Number,
     /// The position of a column that the request names by its header.
     Column,
+    /// A key of the JSON file that the request names.
+    Key,
     Date,
     Clock,
     Url,

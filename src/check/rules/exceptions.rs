@@ -59,7 +59,8 @@ fn is_excepted(request: &Request, token: &Token) -> bool {
     // In "lines that are not blank in a.txt" and "without colour in a.txt", the file is not what is left out.
     let is_far =
         between.clone().count() > 3 || between.any(|other| other.is("line")) && token.has(crate::request::Shape::File);
-    !is_far && earlier.skip_while(is_between).next().is_some_and(|other| other.class() == Some(Class::Negation))
+    !is_far
+        && earlier.clone().find(|other| !is_between(other)).is_some_and(|other| other.class() == Some(Class::Negation))
 }
 
 /// For each place where `call` selects by `token`, whether it excludes. Places that cannot be read give nothing.

@@ -1,9 +1,24 @@
 //! One short line for each program, subcommand and option, from its documentation.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::manual::{Manual, Status};
-use crate::text::visible;
+use super::manual::{Manual, Part, Status};
+use crate::command::Call;
+use crate::text::{built_in, visible};
+
+type Row = (String, Regex, String);
+
+/// The rows of `index/notes.toml` for each program.
+static PLAINER: LazyLock<HashMap<String, Vec<Row>>> = LazyLock::new(|| {
+    let programs: HashMap<String, Vec<[String; 3]>> = built_in(include_str!("../../index/notes.toml"));
+    let row =
+        |[option, value, note]: [String; 3]| (option, Regex::new(&format!("^{value}$")).expect("it is tested"), note);
+    programs.into_iter().map(|(program, rows)| (program, rows.into_iter().map(row).collect())).collect()
+});
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
@@ -29,7 +44,7 @@ pub fn notes(manuals: &[Manual]) -> Vec<Note> {
         let parts: Vec<Note> = described
             .map(|(part, text)| {
                 if part.name.starts_with('-') {
-                    Note::new(&part.name, text)
+                    Note::new(&part.name, &plainer(manual.call, part).unwrap_or_else(|| text.clone()))
                 } else {
                     Note::new(&format!("{} {}", part.of, part.name), text)
                 }
@@ -46,4 +61,14 @@ pub fn notes(manuals: &[Manual]) -> Vec<Note> {
         }
     }
     notes
+}
+
+fn plainer(call: &Call, part: &Part) -> Option<String> {
+    let mut following = call.words.iter().skip_while(|word| !std::ptr::eq(*word, part.word)).skip(1);
+    let value = following.next().map_or("", |word| &word.text);
+    let (_, pattern, note) = PLAINER
+        .get(&call.program)?
+        .iter()
+        .find(|(option, pattern, _)| *option == part.name && pattern.is_match(value))?;
+    Some(pattern.replace(value, note).into_owned())
 }

@@ -66,6 +66,8 @@ pub fn unmarked(line: &Line, request: Option<&str>, host: &Host) -> Vec<String> 
     found.retain(|text| {
         pattern!(STAND_IN).is_match(text)
             && line.text.contains(text)
+            && !line.runs(text)
+            && !(text == "source-file" && line.runs("tmux"))
             && !request.is_some_and(|it| it.contains(text))
             && !host.resolve(text).exists()
     });

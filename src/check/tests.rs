@@ -27,7 +27,7 @@ impl Machine {
         };
         let machine = Self { root, host };
         for program in
-            "ls git find grep rm cp mv chmod sed ps head tail sort uniq wc du apt sudo crontab lsof ss pip cat kill"
+            "ls ln git find grep rm cp mv chmod sed ps head tail sort uniq wc du apt sudo crontab lsof ss pip cat kill"
                 .split(' ')
         {
             machine.write(&format!("bin/{program}"), "");
@@ -179,6 +179,7 @@ fn the_requests_values_must_appear_in_some_equal_form() {
             "files older than 30 days => find . -mtime -30",
             "files under 5k => find . -size +5k",
             "copy a.log to b.log => cp b.log a.log",
+            "a link b.log that points to a.log => ln -s b.log a.log",
         ],
     );
     finds(
@@ -314,4 +315,16 @@ fn a_line_past_the_limits_is_refused_and_never_called_safe() {
         let checked = Machine::new().explain(&line);
         assert!(checked.risk == Risk::Unknown && checked.unverified[0].starts_with("not checked"));
     }
+}
+
+#[test]
+fn a_reworded_note_has_the_value() {
+    let machine = Machine::new();
+    machine.write(
+        "share/man/man1/find.1",
+        ".TH FIND 1\n.SH NAME\nfind \\- seek\n.SH OPTIONS\n.TP\n\\-size n\nUses n units.\n",
+    );
+    let checker = Checker { docs: &Docs::default(), host: &machine.host, request: None };
+    let note = |command| checker.explain(command).notes.pop().unwrap().text;
+    assert_eq!([note("find . -size +5M"), note("find . -size 5M")], ["larger than 5M", "uses n units"]);
 }

@@ -28,7 +28,9 @@ pub(super) fn pieces(request: &str) -> Vec<Piece> {
         let (inside, quoted_length) = quotation(rest).unwrap_or_default();
         let tail = &rest[quoted_length..][..unbroken_length(&rest[quoted_length..])];
         at = start + quoted_length + tail.len();
-        let kept = without_punctuation(tail, quoted_length > 0);
+        // At the end of a request, the dot of `src/.` is a full stop.
+        let is_last = request[at..].trim().is_empty() && tail.ends_with("/.") && tail != "./.";
+        let kept = if is_last { &tail[..tail.len() - 1] } else { without_punctuation(tail, quoted_length > 0) };
         // The reader needs the possessive of a word, and a value is better off without it.
         let kept = kept
             .strip_suffix("'s")

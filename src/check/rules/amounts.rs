@@ -143,7 +143,7 @@ fn size(bytes: f64, wanted: Option<Ordering>, case: &Case) -> Verdict {
             .calls_of(&["split", "head", "tail", "truncate", "fallocate"])
             .any(|call| call.piped_from.is_none()) =>
         {
-            is_close(amount)
+            is_close(amount) || case.text.contains("-c +") && is_close(amount - 1.0)
         }
         None => (0..4).any(|power| is_close(amount * 1024_f64.powi(power))),
     });
@@ -210,9 +210,26 @@ fn has_count(number: &str, request: &Request, at: usize, case: &Case) -> bool {
     if has(count) {
         return true;
     } else if is_after(&["port"]) {
-        let service =
-            [(22.0, "ssh"), (22.0, "scp"), (80.0, "http"), (443.0, "https"), (8000.0, "http.server"), (53.0, "domain")];
+        let service = [
+            (22.0, "ssh"),
+            (22.0, "scp"),
+            (80.0, "http"),
+            (80.0, "curl "),
+            (80.0, "wget "),
+            (443.0, "https"),
+            (8000.0, "http.server"),
+            (53.0, "domain"),
+        ];
         return service.iter().any(|(port, name)| *port == count && case.text.contains(name));
+    }
+    let names_column = is_after(&["column"]) || request.tokens[at..].iter().take(4).any(|token| token.is("column"));
+    if names_column
+        && count > 1.0
+        && !case.text.contains("-f1-")
+        && case.calls_of(&["cut"]).next().is_some()
+        && !case.text.contains(['[', '$'])
+    {
+        return false;
     }
     // A header, a total or counting from 0 moves the number by one.
     let has_extra_line = line.calls.iter().any(|call| {
@@ -233,6 +250,7 @@ fn has_count(number: &str, request: &Request, at: usize, case: &Case) -> bool {
             .iter()
             .any(|call| call.is_any(&["head", "tail"]) && call.args.options.iter().all(|it| it.name == "-f"));
     let is_symbolic = case.calls_of(&["chmod"]).any(|call| call.argument_text().contains('='))
+        || case.text.matches('^').count() as f64 == count
         || count == 9.0 && case.text.contains("KILL");
     let is_aside = count <= 1.0
         || is_typed_as_word

@@ -15,7 +15,7 @@ fn after<'a>(request: &'a Request, links: &[&str]) -> Option<&'a Token> {
 
 /// What the request copies or moves *to* must be the last operand.
 pub fn copies(case: &Case, findings: &mut Vec<Finding>) {
-    let Some(target) = case.request.and_then(|request| after(request, &["to", "into"])) else { return };
+    let Some(target) = case.request.and_then(|request| after(request, &["to", "into", "over"])) else { return };
     for call in
         case.calls_of(&["cp", "mv", "scp", "rsync"]).filter(|call| !call.args.has_any(&["-t", "--target-directory"]))
     {
@@ -24,6 +24,21 @@ pub fn copies(case: &Case, findings: &mut Vec<Finding>) {
             findings.push(Finding::wrong(
                 "reversed",
                 format!("{} is the source here, and the destination in the request", target.text),
+            ));
+        }
+    }
+}
+
+/// What a link points to comes before the link's name.
+pub fn links(case: &Case, findings: &mut Vec<Finding>) {
+    let points = |request: &&Request| pattern!(r"(?i)\bpoint(s|ing)? (to|at)\b").is_match(&request.text);
+    let Some(target) = case.request.filter(points).and_then(|request| after(request, &["to", "at"])) else { return };
+    for call in case.calls_of(&["ln"]) {
+        let [first, name] = call.args.operands.as_slice() else { continue };
+        if name.text == target.text && !mentions(&first.text, target, case) && !first.expands {
+            findings.push(Finding::wrong(
+                "reversed",
+                format!("{} is the link here, and its target in the request", name.text),
             ));
         }
     }

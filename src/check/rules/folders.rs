@@ -32,8 +32,9 @@ fn is_folder(word: &Word, case: &Case) -> bool {
     let is_called_folder = || {
         let tokens = case.request.iter().flat_map(|request| request.tokens.windows(2));
         let mut named = case.request.iter().flat_map(|request| &request.tokens).filter(|it| it.text == word.text);
-        tokens.into_iter().any(|pair| pair[0].text == word.text && pair[1].is("folder"))
-            || named.any(|token| token.has(Shape::Folder))
+        tokens.into_iter().any(|pair| {
+            pair[0].text == word.text && pair[1].is("folder") || pair[1].text == word.text && pair[0].is("folder")
+        }) || named.any(|token| token.has(Shape::Folder))
     };
     match case.host.resolve(&word.text).symlink_metadata() {
         _ if word.expands || word.glob.is_some() || word.text.is_empty() => false,

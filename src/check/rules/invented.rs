@@ -25,15 +25,23 @@ pub fn paths(case: &Case, findings: &mut Vec<Finding>) {
 }
 
 fn inputs(call: &Call) -> Vec<&Word> {
+    let is_path = |word: &&Word| !word.text.contains(['=', '{']) && word.text != "-" && !word.text.starts_with('+');
     let skipped = match &*call.program {
         "find" => return Expression::read(call.arguments()).roots,
-        "tar" => 0,
+        "tar" => return call.args.operands.iter().chain(call.args.values(&["-C"])).filter(is_path).collect(),
+        "unzip" => {
+            return call.args.operands.first().into_iter().chain(call.args.values(&["-d"])).filter(is_path).collect();
+        }
+        "jq" if call.args.has_any(&["-n", "--arg", "--argjson"]) => return Vec::new(),
+        "mkdir" | "touch" => {
+            return call.args.operands.iter().filter(|it| it.text.starts_with('/')).filter(is_path).collect();
+        }
         "chmod" | "chown" | "zip" => 1,
         program if FACTS.search.has(program) => usize::from(!call.args.has_any(&["-e", "-f"])),
         program if FACTS.readers.has(program) => 0,
         _ => return Vec::new(),
     };
-    call.args.operands.iter().skip(skipped).filter(|word| !word.text.contains(['=', '{']) && word.text != "-").collect()
+    call.args.operands.iter().skip(skipped).filter(is_path).collect()
 }
 
 fn is_invented(word: &Word, request: &Request, case: &Case) -> bool {
@@ -61,7 +69,7 @@ fn is_invented(word: &Word, request: &Request, case: &Case) -> bool {
         }
         "~" => names_a_place && !asked.contains('~') && !asked.contains("home"),
         "" | "." | ".." => false,
-        path if pattern!(r"^/(dev|proc|sys)/|^(~/)?\.[a-z]").is_match(path) => false,
+        path if pattern!(r"^/(dev|proc|sys)(/|$)|^(~/)?\.[a-z]").is_match(path) => false,
         path if pattern!(r"^/(etc|var|usr|tmp|boot|lib|s?bin)\b").is_match(path)
             && !names_a_place
             && case.host.resolve(&word.text).exists() =>

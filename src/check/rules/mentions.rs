@@ -110,13 +110,15 @@ impl<'a> Said<'a> {
     }
 }
 
-/// `word`, and what its first `{a,b}` or `[ab]` stands for.
+/// `word`, and what its first `{a,b}`, `[ab]` or `{1..3}` stands for.
 fn spelled_out(word: String) -> Vec<String> {
-    let Some(found) = pattern!(r"\{([^{} ]*,[^{} ]*)\}|\[(\w{2,4})\]").captures(&word) else { return vec![word] };
+    let sets = pattern!(r"\{([^{} ]*,[^{} ]*)\}|\[(\w{2,4})\]|\{(\d{1,3})\.\.(\d{1,3})\}");
+    let Some(found) = sets.captures(&word) else { return vec![word] };
     let (before, after) = (&word[..found.get_match().start()], &word[found.get_match().end()..]);
     let items: Vec<String> = match found.get(1) {
         Some(list) => list.as_str().split(',').map(str::to_owned).collect(),
-        None => found[2].chars().map(String::from).collect(),
+        None if found.get(2).is_some() => found[2].chars().map(String::from).collect(),
+        None => (found[3].parse().unwrap_or(0)..=found[4].parse().unwrap_or(0_u16)).map(|it| it.to_string()).collect(),
     };
     items.iter().map(|item| format!("{before}{item}{after}")).chain([word.clone()]).collect()
 }

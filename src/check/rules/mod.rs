@@ -52,7 +52,7 @@ type Rule = fn(&Case, &mut Vec<Finding>);
 /// After a finding of one of these, what the others would say of the line is noise.
 const DECISIVE: [Rule; 2] = [cron::bare_line, syntax::parses];
 
-const RULES: [Rule; 18] = [
+const RULES: [Rule; 19] = [
     packages::other_manager,
     documented::programs_and_options,
     slips::listed,
@@ -68,6 +68,7 @@ const RULES: [Rule; 18] = [
     amounts::all,
     exceptions::polarity,
     direction::copies,
+    direction::links,
     direction::replacements,
     invented::paths,
     privilege::missing_sudo,

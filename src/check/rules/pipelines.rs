@@ -19,8 +19,8 @@ fn unsorted(uniq: &Call, case: &Case) -> Option<Finding> {
     let is_sorted =
         |call: &Call| call.is_any(&["sort", "ls", "comm", "seq"]) || call.argument_text().contains("sorted");
     // With no request, a file given to uniq may well be sorted already.
-    let is_deliberate = case.asks(pattern!(r"adjacent|consecutive|successive|in a row|sorted|runs of"))
-        || case.request.is_none() && uniq.piped_from.is_none() && uniq.args.options.is_empty();
+    let is_deliberate = case.asks(pattern!(r"adjacent|consecutive|successive|in a row|\bsorted|runs of"))
+        || case.request.is_none() && uniq.piped_from.is_none() && !uniq.args.has_any(&["-c"]);
     if is_deliberate
         || case.line.upstream(uniq).chain([uniq]).any(is_sorted)
         || uniq.args.operands.iter().any(|word| word.expands)

@@ -1,4 +1,4 @@
-//! The slips, value forms and operand counts of `index/slips.toml`.
+//! The slips, value forms and operand counts of `index/slips.toml`, and the slips of `index/contradictions.toml`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -38,7 +38,9 @@ struct Slip {
 #[serde(deny_unknown_fields)]
 struct File {
     slip: Vec<Slip>,
+    #[serde(default)]
     value: Vec<Slip>,
+    #[serde(default)]
     operands: BTreeMap<String, Words>,
 }
 
@@ -49,7 +51,10 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let file: File = built_in(include_str!("../../../index/slips.toml"));
-    let slips = ByProgram::new(file.slip.into_iter().chain(file.value).collect(), |slip| &slip.matcher);
+    let contradictions: File = built_in(include_str!("../../../index/contradictions.toml"));
+    let slips = ByProgram::new(file.slip.into_iter().chain(contradictions.slip).chain(file.value).collect(), |slip| {
+        &slip.matcher
+    });
     Table { slips, operands: file.operands }
 });
 

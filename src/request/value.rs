@@ -141,6 +141,9 @@ pub(super) fn measure(pieces: &[Piece], previous: &str) -> Option<(Value, usize)
     let (amount, length) = match (word(0), word(1)) {
         ("half", "a" | "an") => (0.5, 2),
         ("a" | "an", unit) if unit.len() > 2 => (1.0, 1),
+        ("quarter", "of") if matches!(word(2), "a" | "an") => (0.25, 3),
+        ("quarter", "hour") => (0.25, 1),
+        (whole, "and") if word(2) == "a" && word(3) == "half" => (number(whole)? + 0.5, 4),
         ("couple", "of") => (2.0, 2),
         // "last week" and "past hour" have no number.
         (unit, _) if matches!(previous, "last" | "past" | "this") && unit.len() > 2 && !unit.ends_with('s') => {

@@ -87,6 +87,9 @@ impl<'a> Said<'a> {
         match token.values.first() {
             Some(Value::Kind(_)) if token.firm => self.words.iter().any(|word| mentions(word, token, self.case)),
             _ if text == "~" => self.shows("~") || self.case.line.calls.iter().any(|call| call.is_form("cd $")),
+            _ if text == "localhost" => {
+                ["localhost", "127.0.0.1", "::1"].iter().any(|name| self.case.text.contains(name))
+            }
             _ if text == "/" => {
                 self.words.iter().any(|word| word == "/" || word.starts_with("/*"))
                     || self.case.line.runs("locate")

@@ -38,10 +38,14 @@ struct Slip {
 #[serde(deny_unknown_fields)]
 struct File {
     slip: Vec<Slip>,
-    #[serde(default)]
     value: Vec<Slip>,
-    #[serde(default)]
     operands: BTreeMap<String, Words>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Contradictions {
+    slip: Vec<Slip>,
 }
 
 struct Table {
@@ -51,7 +55,7 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let file: File = built_in(include_str!("../../../index/slips.toml"));
-    let contradictions: File = built_in(include_str!("../../../index/contradictions.toml"));
+    let contradictions: Contradictions = built_in(include_str!("../../../index/contradictions.toml"));
     let slips = ByProgram::new(file.slip.into_iter().chain(contradictions.slip).chain(file.value).collect(), |slip| {
         &slip.matcher
     });

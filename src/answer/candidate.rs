@@ -36,13 +36,13 @@ impl Candidate {
         let is_weak = cost > MAX_GUESS_COST || draft.explained < cost.max(1.0);
         let is_far = !draft.doubts.is_empty()
             && match draft.belief {
-                Some(belief) if belief > t("LIKELY", 0.4) => cost > t("LIKELYCOST", 5.0),
+                Some(belief) if belief > t("LIKELY", 0.3) => cost > t("LIKELYCOST", 5.0),
                 Some(belief) if belief < t("UNLIKELY", 0.003) => true,
                 _ => is_weak,
             };
         let mut doubts = draft.doubts.clone();
         let is_inferred_harm = draft.is_inferred && review.risk >= Risk::Destructive;
-        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(crate::recipe::t("HARM", 0.9)) {
+        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(crate::recipe::t("HARM", 0.7)) {
             doubts.push("the request may mean something else".to_owned());
         }
         let cost = cost + if review.risk >= Risk::Destructive { HARM_COST } else { 0.0 };

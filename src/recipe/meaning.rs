@@ -33,7 +33,7 @@ impl Interpreter {
 
     /// The `literal` drafts for `reading` and those that the encoder leads to, ranked with its beliefs.
     pub fn reconsider(&self, search: &Search, reading: &Reading, literal: Vec<Draft>) -> Vec<Draft> {
-        if literal.first().is_some_and(|best| best.is_sure() && best.cost < t("FAST", 0.3)) {
+        if literal.first().is_some_and(|best| best.is_sure() && best.cost < t("FAST", 0.1)) {
             return literal;
         }
         let (words, positions): (Vec<String>, Vec<Option<usize>>) =
@@ -48,7 +48,7 @@ impl Interpreter {
 
         // The best literal drafts are made again, with what the encoder says of their words.
         let best_literal =
-            literal.iter().take(t("REDO", 4.0) as usize).filter_map(|draft| self.numbers.get(&*draft.id).copied());
+            literal.iter().take(t("REDO", 2.0) as usize).filter_map(|draft| self.numbers.get(&*draft.id).copied());
         for number in best_literal {
             likeliest.extend(Some(number).filter(|number| !likeliest.contains(number)));
         }
@@ -62,17 +62,17 @@ impl Interpreter {
         let highest = meaning.beliefs.iter().copied().fold(0.0, f32::max);
         for draft in &mut drafts {
             draft.belief = self.numbers.get(&*draft.id).map(|number| meaning.beliefs[*number]);
-            let needed = if draft.is_inferred { t("SUREI", 0.7) } else { t("SUREL", 0.01) };
+            let needed = if draft.is_inferred { t("SUREI", 0.4) } else { t("SUREL", 0.1) };
             if draft.doubts.is_empty() && draft.belief.is_some_and(|belief| belief < needed) {
                 draft.doubts.push("a guess: the request may mean something else".to_owned());
             }
         }
         let surprise = |draft: &Draft| {
-            draft.belief.map_or(t("NEW", 0.3), |belief| t("LAMBDA", 0.15) * (highest / belief).ln().min(t("CAP", 8.0)))
+            draft.belief.map_or(t("NEW", 0.3), |belief| t("LAMBDA", 0.25) * (highest / belief).ln().min(t("CAP", 12.0)))
         };
         drafts.sort_by(|a, b| (a.cost + surprise(a)).total_cmp(&(b.cost + surprise(b))));
         // The best keeps its own cost, by which it is compared with other ways to split the request.
-        let least = drafts.first().map_or(0.0, surprise) * t("NORM", 1.0);
+        let least = drafts.first().map_or(0.0, surprise) * t("NORM", 0.5);
         drafts.iter_mut().for_each(|draft| draft.cost += surprise(draft) - least);
         let mut commands = std::collections::HashSet::new();
         drafts.retain(|draft| commands.insert(draft.command.clone()));
@@ -104,11 +104,11 @@ fn as_meant<'a>(reading: &Reading<'a>, meaning: &Meaning, positions: &[Option<us
 }
 
 fn assign(word: &mut Word, roles: Roles, belief: f32) {
-    if roles.value > t("VAL", 0.7) && word.token.has(Shape::Word) {
+    if roles.value > t("VAL", 0.8) && word.token.has(Shape::Word) {
         (word.familiarity, word.is_value) = (Familiarity::LikelyName, Some(true));
     } else if !word.token.exists {
         word.leftover =
-            word.leftover.min(t("BASE", 0.12) + t("SLOPE", 1.5) * (1.0 - roles.wording * belief.powf(t("POW", 0.1))));
+            word.leftover.min(t("BASE", 0.12) + t("SLOPE", 0.9) * (1.0 - roles.wording * belief.powf(t("POW", 0.1))));
         if roles.value < t("NOVAL", 0.05) {
             word.is_value = Some(false);
             word.familiarity =

@@ -130,7 +130,7 @@ fn drafts(
     } else if alignment.assumes {
         doubts.push("a guess: the request does not say all that this does".to_owned());
     }
-    if doubts.is_empty() && alignment.cost - alignment.blanks > super::t("SURECOST", 1.2) {
+    if doubts.is_empty() && alignment.cost - alignment.blanks > super::t("SURECOST", 0.8) {
         doubts.push("a guess: the request fits it only loosely".to_owned());
     }
     let is_plural = |token: &Token| {

@@ -36,8 +36,7 @@ impl Table {
         let first_line = first_line(path).unwrap_or_default();
         let ending = path.extension().or(path.file_name()).unwrap_or_default().to_string_lossy().to_lowercase();
         let delimiter = match ending.as_str() {
-            "csv" if first_line.matches(';').count() > first_line.matches(',').count() => ';',
-            "csv" => ',',
+            "csv" => ['\t', ';', ','].into_iter().max_by_key(|it| first_line.matches(*it).count()).unwrap_or(','),
             "tsv" => '\t',
             "passwd" | "group" => ':',
             _ => ' ',

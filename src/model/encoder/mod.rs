@@ -49,7 +49,9 @@ impl Encoder {
         let folder: PathBuf = is_downloaded(folder).then(|| folder.into())?;
         let (orders, received) = mpsc::channel::<Order>();
         std::thread::spawn(move || -> anyhow::Result<()> {
-            let model = bert::load(&prepare(&folder)?)?;
+            // In a pool of its own, as every thread of the shared one may be waiting for a reply.
+            let file = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| prepare(&folder))?;
+            let model = bert::load(&file)?;
             let mut bert = bert::Bert::new(&model)?;
             let mut recent: HashMap<Vec<String>, Arc<Meaning>> = HashMap::new();
             for (words, reply) in received {

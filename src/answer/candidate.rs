@@ -14,6 +14,12 @@ const ASSUMPTION_COST: f32 = 0.5;
 const HARM_COST: f32 = 0.02;
 /// Past this, or where it leaves out more than it explains, a guess is nearly always wrong.
 const MAX_GUESS_COST: f32 = 3.0;
+/// The same, where the encoder's belief in the recipe is over `LIKELY`.
+const MAX_LIKELY_GUESS_COST: f32 = 5.0;
+const LIKELY: f32 = 0.3;
+const HOPELESS: f32 = 0.003;
+/// The belief that an inferred command needs to destroy something.
+const SURE_OF_HARM: f32 = 0.7;
 
 pub struct Candidate {
     pub review: Review,
@@ -32,17 +38,16 @@ impl Candidate {
         let mut review = checker.repair(&translate(&draft.command, checker.host.shell));
         review.trust_wording();
         let cost = draft.cost + if draft.assumes { ASSUMPTION_COST } else { 0.0 };
-        let t = crate::recipe::t;
         let is_weak = cost > MAX_GUESS_COST || draft.explained < cost.max(1.0);
         let is_far = !draft.doubts.is_empty()
             && match draft.belief {
-                Some(belief) if belief > t("LIKELY", 0.3) => cost > t("LIKELYCOST", 5.0),
-                Some(belief) if belief < t("UNLIKELY", 0.003) => true,
+                Some(belief) if belief > LIKELY => cost > MAX_LIKELY_GUESS_COST,
+                Some(belief) if belief < HOPELESS => true,
                 _ => is_weak,
             };
         let mut doubts = draft.doubts.clone();
         let is_inferred_harm = draft.is_inferred && review.risk >= Risk::Destructive;
-        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(crate::recipe::t("HARM", 0.7)) {
+        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(SURE_OF_HARM) {
             doubts.push("the request may mean something else".to_owned());
         }
         let cost = cost + if review.risk >= Risk::Destructive { HARM_COST } else { 0.0 };

@@ -12,6 +12,8 @@ use crate::text::pattern;
 
 /// Taking a word on a guess gains next to nothing over leaving it out, or recipes with open slots would win on noise.
 const GUESS: f32 = 0.92;
+/// For text that the encoder takes for wording or a condition.
+const UNLIKELY_VALUE_COST: f32 = 0.8;
 /// The most words that a `phrase` slot takes without quotes.
 const MAX_PHRASE_WORDS: usize = 4;
 
@@ -304,7 +306,7 @@ impl SlotType {
                 return None;
             }
             Shape::Word if word.is_value == Some(false) && self.rules.loose => {
-                return self.price_of_word(word, support, cues).map(|price| price.max(super::t("NOTVAL", 0.8)));
+                return self.price_of_word(word, support, cues).map(|price| price.max(UNLIKELY_VALUE_COST));
             }
             Shape::Word => return self.price_of_word(word, support, cues),
             _ if is_grammar && !support.noun => return None,

@@ -58,15 +58,9 @@ impl Library {
     /// they match by their words alone.
     pub fn load(user_files: &[PathBuf], encoder: Option<Encoder>) -> Self {
         let built_in: Vec<_> = BUILT_IN.files().collect();
-        let ours = built_in.par_iter().map(|file| {
-            load(
-                &file.path().to_string_lossy(),
-                &std::env::var("T_INDEX").map_or(file.contents_utf8().unwrap_or_default().to_owned(), |dir| {
-                    std::fs::read_to_string(Path::new(&dir).join(file.path())).unwrap()
-                }),
-                false,
-            )
-        });
+        let ours = built_in
+            .par_iter()
+            .map(|file| load(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or_default(), false));
         let theirs = user_files.par_iter().map(|path| {
             let name = path.display().to_string();
             load(&name, &read(path).with_context(|| name.clone())?, true)

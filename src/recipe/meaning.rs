@@ -2,17 +2,38 @@
 //!
 //! It never places a value or drops a condition. Each of its recipes is still aligned, and says what it leaves out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::Draft;
 use super::compiled::Recipe;
 use super::reading::{Familiarity, Reading, Word};
 use super::search::Search;
-use super::{Draft, t};
 use crate::model::encoder::{self, Encoder, Meaning, Roles};
 use crate::request::{Class, Concept, Shape, masked};
 
-/// How many of the encoder's recipes are aligned.
+// The figures here were tuned on held-out paraphrases and on batches that had been scored.
+
+/// A sure literal answer that costs less needs no second opinion.
+const CLOSE_FIT: f32 = 0.1;
+/// How many of the encoder's recipes are aligned, if it has at least `LEAST_BELIEF` in them.
 const RECIPES_TRIED: usize = 5;
+const LEAST_BELIEF: f32 = 0.02;
+/// How many literal drafts are made again, with what the encoder says of their words.
+const DRAFTS_REMADE: usize = 2;
+/// The belief that a sure answer needs, if it is literal and if it is inferred.
+const SURE_LITERAL: f32 = 0.1;
+const SURE_INFERRED: f32 = 0.4;
+/// The cost of being e times less believed than the likeliest recipe, and its limit.
+const SURPRISE_COST: f32 = 0.25;
+const MAX_SURPRISE_COST: f32 = 3.0;
+/// For a built-in recipe that is newer than the encoder's weights.
+const UNKNOWN_RECIPE_COST: f32 = 0.3;
+/// A word left over costs this if it is certainly wording, and up to `CONDITION_COST` more.
+const WORDING_COST: f32 = 0.12;
+const CONDITION_COST: f32 = 0.9;
+/// The chances above and below which a word is taken to be a value, or none.
+const LIKELY_VALUE: f32 = 0.8;
+const UNLIKELY_VALUE: f32 = 0.05;
 
 /// The encoder, and how its recipes are numbered in a library. It knows no recipe of the user's.
 pub(super) struct Interpreter {
@@ -33,51 +54,57 @@ impl Interpreter {
 
     /// The `literal` drafts for `reading` and those that the encoder leads to, ranked with its beliefs.
     pub fn reconsider(&self, search: &Search, reading: &Reading, literal: Vec<Draft>) -> Vec<Draft> {
-        if literal.first().is_some_and(|best| best.is_sure() && best.cost < t("FAST", 0.1)) {
+        if literal.first().is_some_and(|best| best.is_sure() && (best.cost < CLOSE_FIT || best.is_users)) {
             return literal;
         }
         let (words, positions): (Vec<String>, Vec<Option<usize>>) =
             masked(reading.text, reading.words.iter().map(|word| &word.token)).into_iter().unzip();
         let Some(meaning) = self.encoder.read(words) else { return literal };
-        let mut likeliest: Vec<usize> = (0..self.places.len()).collect();
-        let by_belief = |a: &usize, b: &usize| meaning.beliefs[*b].total_cmp(&meaning.beliefs[*a]);
-        likeliest.select_nth_unstable_by(t("K", RECIPES_TRIED as f32) as usize, by_belief);
-        likeliest.truncate(t("K", 5.0) as usize);
-        likeliest.sort_by(by_belief);
-        likeliest.retain(|number| meaning.beliefs[*number] > t("MINP", 0.02));
-
-        // The best literal drafts are made again, with what the encoder says of their words.
-        let best_literal =
-            literal.iter().take(t("REDO", 2.0) as usize).filter_map(|draft| self.numbers.get(&*draft.id).copied());
-        for number in best_literal {
-            likeliest.extend(Some(number).filter(|number| !likeliest.contains(number)));
+        let mut tried = likeliest(&meaning.beliefs);
+        for number in literal.iter().take(DRAFTS_REMADE).filter_map(|draft| self.number(draft)) {
+            tried.extend(Some(number).filter(|number| !tried.contains(number)));
         }
-        let is_tried = |draft: &Draft| self.numbers.get(&*draft.id).is_some_and(|number| likeliest.contains(number));
-
         let mut drafts = Vec::new();
-        for (number, place) in likeliest.iter().filter_map(|number| Some((*number, self.places[*number]?))) {
+        for (number, place) in tried.iter().filter_map(|number| Some((*number, self.places[*number]?))) {
             drafts.extend(search.among(&[place], &as_meant(reading, &meaning, &positions, number)));
         }
-        drafts.extend(literal.into_iter().filter(|draft| !is_tried(draft)));
-        let highest = meaning.beliefs.iter().copied().fold(0.0, f32::max);
+        drafts.extend(literal.into_iter().filter(|draft| self.number(draft).is_none_or(|it| !tried.contains(&it))));
+        self.rank(drafts, &meaning.beliefs)
+    }
+
+    fn number(&self, draft: &Draft) -> Option<usize> {
+        self.numbers.get(&*draft.id).copied()
+    }
+
+    fn rank(&self, mut drafts: Vec<Draft>, beliefs: &[f32]) -> Vec<Draft> {
         for draft in &mut drafts {
-            draft.belief = self.numbers.get(&*draft.id).map(|number| meaning.beliefs[*number]);
-            let needed = if draft.is_inferred { t("SUREI", 0.4) } else { t("SUREL", 0.1) };
+            draft.belief = self.number(draft).map(|number| beliefs[number]);
+            let needed = if draft.is_inferred { SURE_INFERRED } else { SURE_LITERAL };
             if draft.doubts.is_empty() && draft.belief.is_some_and(|belief| belief < needed) {
                 draft.doubts.push("a guess: the request may mean something else".to_owned());
             }
         }
-        let surprise = |draft: &Draft| {
-            draft.belief.map_or(t("NEW", 0.3), |belief| t("LAMBDA", 0.25) * (highest / belief).ln().min(t("CAP", 12.0)))
+        let highest = beliefs.iter().copied().fold(0.0, f32::max);
+        let surprise = |draft: &Draft| match draft.belief {
+            Some(belief) => (SURPRISE_COST * (highest / belief).ln()).min(MAX_SURPRISE_COST),
+            None if draft.is_users => 0.0,
+            None => UNKNOWN_RECIPE_COST,
         };
         drafts.sort_by(|a, b| (a.cost + surprise(a)).total_cmp(&(b.cost + surprise(b))));
-        // The best keeps its own cost, by which it is compared with other ways to split the request.
-        let least = drafts.first().map_or(0.0, surprise) * t("NORM", 0.5);
-        drafts.iter_mut().for_each(|draft| draft.cost += surprise(draft) - least);
-        let mut commands = std::collections::HashSet::new();
-        drafts.retain(|draft| commands.insert(draft.command.clone()));
+        // A part of a request surprises less than the whole, so the best bears only half, or splitting would pay.
+        let allowance = drafts.first().map_or(0.0, surprise) / 2.0;
+        drafts.iter_mut().for_each(|draft| draft.cost += surprise(draft) - allowance);
+        let mut answers = HashSet::new();
+        drafts.retain(|draft| answers.insert(draft.command.clone()));
         drafts
     }
+}
+
+fn likeliest(beliefs: &[f32]) -> Vec<usize> {
+    let mut numbers: Vec<usize> = (0..beliefs.len()).filter(|number| beliefs[*number] > LEAST_BELIEF).collect();
+    numbers.sort_by(|a, b| beliefs[*b].total_cmp(&beliefs[*a]));
+    numbers.truncate(RECIPES_TRIED);
+    numbers
 }
 
 /// `reading`, for the case that it means the encoder's recipe `number`. `positions` has the token of each masked word.
@@ -104,12 +131,12 @@ fn as_meant<'a>(reading: &Reading<'a>, meaning: &Meaning, positions: &[Option<us
 }
 
 fn assign(word: &mut Word, roles: Roles, belief: f32) {
-    if roles.value > t("VAL", 0.8) && word.token.has(Shape::Word) {
+    if roles.value > LIKELY_VALUE && word.token.has(Shape::Word) {
         (word.familiarity, word.is_value) = (Familiarity::LikelyName, Some(true));
     } else if !word.token.exists {
-        word.leftover =
-            word.leftover.min(t("BASE", 0.12) + t("SLOPE", 0.9) * (1.0 - roles.wording * belief.powf(t("POW", 0.1))));
-        if roles.value < t("NOVAL", 0.05) {
+        // The roles assume the recipe, so they count for a little less where it is unlikely.
+        word.leftover = word.leftover.min(WORDING_COST + CONDITION_COST * (1.0 - roles.wording * belief.powf(0.1)));
+        if roles.value < UNLIKELY_VALUE {
             word.is_value = Some(false);
             word.familiarity =
                 if word.familiarity == Familiarity::Unknown { Familiarity::English } else { word.familiarity };

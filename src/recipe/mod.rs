@@ -43,6 +43,8 @@ pub struct Question {
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub id: String,
+    /// Its recipe is the user's own.
+    pub is_users: bool,
     pub command: String,
     pub question: Option<Question>,
     pub blanks: Vec<String>,
@@ -81,9 +83,4 @@ impl Library {
         }
         drafts
     }
-}
-
-pub static TUNED: std::sync::RwLock<Vec<(String, f32)>> = std::sync::RwLock::new(Vec::new());
-pub fn t(name: &str, default: f32) -> f32 {
-    TUNED.read().unwrap().iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

@@ -214,8 +214,7 @@ impl<'a> Reading<'a> {
 
     /// What a phrasing's word costs when the request lacks it. The likelier the recipe, the less an ordinary one does.
     pub fn missing_cost(&self, class: Class) -> f32 {
-        missing_cost(class)
-            * if class == Class::Plain { 1.0 - super::t("DISC", 1.0) * self.belief.sqrt() } else { 1.0 }
+        missing_cost(class) * if class == Class::Plain { 1.0 - self.belief.sqrt() } else { 1.0 }
     }
 
     pub fn concept(&self, at: usize) -> Option<Concept> {

@@ -17,6 +17,8 @@ const PHRASINGS_ALIGNED: usize = 40;
 const RECIPES_RENDERED: usize = 6;
 /// A draft that costs this much more than the best is not worth showing.
 const MARGIN: f32 = 1.5;
+/// Many slight gaps make a guess too.
+const MAX_SURE_COST: f32 = 0.8;
 const USERS_BONUS: f32 = 0.3;
 const NOT_INSTALLED_COST: f32 = 0.1;
 const UNWANTED_PROGRAM_COST: f32 = 1.0;
@@ -130,7 +132,7 @@ fn drafts(
     } else if alignment.assumes {
         doubts.push("a guess: the request does not say all that this does".to_owned());
     }
-    if doubts.is_empty() && alignment.cost - alignment.blanks > super::t("SURECOST", 0.8) {
+    if doubts.is_empty() && alignment.cost - alignment.blanks > MAX_SURE_COST {
         doubts.push("a guess: the request fits it only loosely".to_owned());
     }
     let is_plural = |token: &Token| {
@@ -153,6 +155,7 @@ fn drafts(
     let passed_over = alignment.unexplained & reading.select(|word| !word.is_slight() && word.leftover < DOUBT);
     let draft = Draft {
         id: recipe.source.id.clone(),
+        is_users: recipe.topic.is_users,
         doubts,
         assumes: alignment.assumes || guessed != 0,
         is_inferred: alignment.is_inferred

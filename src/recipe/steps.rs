@@ -109,6 +109,7 @@ fn join(first: Draft, joint: &str, rest: Draft, cost: f32) -> Draft {
         command: format!("{}{joint}{}", first.command, rest.command),
         blanks: first.blanks.iter().cloned().chain(new_blanks).collect(),
         doubts: [first.doubts, rest.doubts].concat(),
+        is_users: first.is_users && rest.is_users,
         assumes: first.assumes || rest.assumes,
         is_inferred: first.is_inferred || rest.is_inferred,
         belief: first.belief.into_iter().chain(rest.belief).reduce(f32::min),

@@ -12,15 +12,13 @@ const SCALE: f32 = 24.0;
 
 pub(super) static HEADS: LazyLock<Heads> = LazyLock::new(|| Heads::load().expect("the built-in weights are tested"));
 
-/// The chances that a word is each of these, for one recipe.
+/// The chances that a word is each of these, for one recipe. Otherwise it is a condition, which the recipe alone does not meet.
 #[derive(Clone, Copy, Debug)]
 pub struct Roles {
     /// Part of a way to ask for the recipe.
     pub wording: f32,
     /// A name, or text for a slot.
     pub value: f32,
-    /// Something more, which the recipe alone does not do.
-    pub condition: f32,
 }
 
 struct Linear {
@@ -66,7 +64,7 @@ impl Heads {
         let inputs = [*word, head, std::array::from_fn(|at| word[at] * head[at])];
         let hidden: Vec<f32> = self.role_hidden.apply(inputs.as_flattened()).map(|it| it.max(0.0)).collect();
         let chances = softmax(self.role_out.apply(&hidden).collect());
-        Roles { wording: chances[0], value: chances[1], condition: chances[2] }
+        Roles { wording: chances[0], value: chances[1] }
     }
 }
 

@@ -57,7 +57,7 @@ impl Encoder {
             for (words, reply) in received {
                 if !recent.contains_key(&words) {
                     let (request, states) = bert.read(&words)?;
-                    if recent.len() >= crate::recipe::t("CACHE", MAX_RECENT as f32) as usize {
+                    if recent.len() >= MAX_RECENT {
                         recent.clear();
                     }
                     recent.insert(words.clone(), Arc::new(Meaning { beliefs: HEADS.beliefs(&request), words: states }));

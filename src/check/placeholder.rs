@@ -63,11 +63,11 @@ pub fn unmarked(line: &Line, request: Option<&str>, host: &Host) -> Vec<String> 
         );
     }
     found.extend(line.redirects.iter().map(|redirect| redirect.target.text.clone()));
+    let is_command = |text: &str| line.runs(text) || text == "source-file" && line.runs("tmux");
     found.retain(|text| {
         pattern!(STAND_IN).is_match(text)
             && line.text.contains(text)
-            && !line.runs(text)
-            && !(text == "source-file" && line.runs("tmux"))
+            && !is_command(text)
             && !request.is_some_and(|it| it.contains(text))
             && !host.resolve(text).exists()
     });

@@ -89,7 +89,7 @@ impl<'a> Aligner<'a> {
                         && word.token.parts.iter().all(is_known)
                         && word.token.parts.iter().any(|part| source.explains(*part)))
         });
-        let known = known & !reading.step_openers();
+        let known = known & !reading.insistent();
         Some(Self { reading, recipe, needs, modifying, uses, known })
     }
 

@@ -240,6 +240,7 @@ impl SlotType {
             && !reading.words[start].token.is_any(&["of", "in", "from", "on", "count"]);
         support.is_last = reading.words.get(end + 1).is_none_or(|next| next.class == Some(Class::Link));
         step_over(&WORDS.transparent, &mut support);
+        support.beside &= !reading.select(|word| word.class == Some(Class::Scope) && !word.is_slight());
         let noun_after = !support.noun && is_in(end + 1, &self.nouns);
         if noun_after {
             (support.noun, support.noun_after) = (true, true);
@@ -286,6 +287,13 @@ impl SlotType {
         };
         let is_grammar =
             word.class.is_some_and(|class| class != Class::Plain) && word.familiarity != Familiarity::LikelyName;
+        // In "files named a.txt", that is no text to look for.
+        let names_files = at > 1
+            && reading.words[at - 1].token.is_any(&["named", "called"])
+            && reading.words[at - 2].token.is_any(&["file", "folder"]);
+        if self.rules.phrase && !self.rules.path && names_files {
+            return None;
+        }
         if self.rules.rest {
             return (word.token.has(Shape::Quoted) || support.before || support.noun).then_some(placement);
         }
@@ -294,6 +302,11 @@ impl SlotType {
             // In "python files", python is a kind of file and nothing else.
             Shape::Word if word.token.firm => return None,
             Shape::Quoted if self.rules.path && !self.rules.new && !support.noun => 0.15 + placement,
+            Shape::Path | Shape::Folder
+                if self.rules.phrase && !self.rules.path && !support.noun && !support.before =>
+            {
+                0.4
+            }
             _ if word.token.firm => placement,
             Shape::Here | Shape::Column | Shape::Key => placement,
             Shape::Kind | Shape::Number => 0.2 + placement,

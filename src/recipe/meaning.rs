@@ -13,8 +13,9 @@ use crate::request::{Class, Concept, Shape, masked};
 
 // The figures here were tuned on held-out paraphrases and on batches that had been scored.
 
-/// A sure literal answer that costs less needs no second opinion.
-const CLOSE_FIT: f32 = 0.1;
+/// A sure literal answer that costs less needs no second opinion, unless another recipe is within `CLOSE_RIVAL`.
+const CLOSE_FIT: f32 = 0.12;
+const CLOSE_RIVAL: f32 = 0.06;
 /// How many of the encoder's recipes are aligned, if it has at least `LEAST_BELIEF` in them.
 const RECIPES_TRIED: usize = 5;
 const LEAST_BELIEF: f32 = 0.02;
@@ -54,7 +55,11 @@ impl Interpreter {
 
     /// The `literal` drafts for `reading` and those that the encoder leads to, ranked with its beliefs.
     pub fn reconsider(&self, search: &Search, reading: &Reading, literal: Vec<Draft>) -> Vec<Draft> {
-        if literal.first().is_some_and(|best| best.is_sure() && (best.cost < CLOSE_FIT || best.is_users)) {
+        let is_clear = |best: &Draft| {
+            best.cost < CLOSE_FIT
+                && literal.iter().all(|other| other.id == best.id || other.cost > best.cost + CLOSE_RIVAL)
+        };
+        if literal.first().is_some_and(|best| best.is_sure() && (is_clear(best) || best.is_users)) {
             return literal;
         }
         let (words, positions): (Vec<String>, Vec<Option<usize>>) =
@@ -87,7 +92,7 @@ impl Interpreter {
         let highest = beliefs.iter().copied().fold(0.0, f32::max);
         let surprise = |draft: &Draft| match draft.belief {
             Some(belief) => (SURPRISE_COST * (highest / belief).ln()).min(MAX_SURPRISE_COST),
-            None if draft.is_users => 0.0,
+            None if draft.is_users || draft.question.is_some() => 0.0,
             None => UNKNOWN_RECIPE_COST,
         };
         drafts.sort_by(|a, b| (a.cost + surprise(a)).total_cmp(&(b.cost + surprise(b))));

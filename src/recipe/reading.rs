@@ -166,21 +166,32 @@ impl<'a> Reading<'a> {
                 }
             }
         }
+        // "Every .DS_Store" is more than the one file here.
+        for at in 0..words.len() {
+            let next =
+                words[at + 1..].iter().map(|word| &word.token).find(|it| !it.is_any(&["file", "named", "called"]));
+            let is_one_file = |name: &Token| {
+                name.firm && !name.text.contains('/') && (name.has(Shape::File) || name.has(Shape::Path))
+            };
+            if words[at].token.is("all") && next.is_some_and(is_one_file) {
+                (words[at].weight, words[at].leftover) = (DOUBT, DOUBT);
+            }
+        }
         let all = words.iter().flat_map(|word| word.token.concept.iter().chain(&word.token.parts).chain(&word.implies));
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
         Self { text, belief: 0.0, words, concepts, offers: RefCell::default() }
     }
 
-    /// The verbs that open a further step: "run" in "build it and run it".
-    pub fn step_openers(&self) -> Tokens {
+    /// The words that only a phrasing or modifier may explain, such as "run" in "build it and run it".
+    pub fn insistent(&self) -> Tokens {
         let opens = |at: &usize| {
             let (before, word, next) = (&self.words[at - 1].token, &self.words[*at], self.words.get(at + 1));
             let is_verb = word.token.concept.is_some_and(Concept::asks_for_change)
                 && !word.token.firm
                 && !word.token.text.ends_with("ing");
             is_verb && (before.is("then") || before.is("and") && next.is_some_and(|next| next.token.is("it")))
-                || word.token.is("show") && !word.is_slight()
+                || word.token.is_any(&["show", "all"]) && !word.is_slight()
         };
         (1..self.words.len()).filter(opens).map(bit).sum()
     }

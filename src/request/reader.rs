@@ -1,5 +1,6 @@
 //! From a request's pieces to its tokens.
 
+use super::programs::is_packaged;
 use super::split::Piece;
 use super::value::{self, Shape, Value};
 use super::vocabulary::{Class, Concept, MAX_PHRASE_WORDS, Phrase, VOCABULARY, is_article};
@@ -117,8 +118,11 @@ impl Reader<'_> {
 
     /// Two capitalised words that are not English: "Ann Lee".
     fn full_name(&self, at: usize) -> Option<(Option<Token>, usize)> {
-        let is_name =
-            |piece: &Piece| pattern!(r"^\p{Lu}\p{Ll}+$").is_match(&piece.text) && !VOCABULARY.is_english(&piece.lower);
+        let is_name = |piece: &Piece| {
+            pattern!(r"^\p{Lu}\p{Ll}+$").is_match(&piece.text)
+                && !VOCABULARY.is_english(&piece.lower)
+                && !is_packaged(&piece.lower)
+        };
         let values = vec![Value::Text(Shape::Name)];
         (at > 0 && self.pieces.get(at..at + 2)?.iter().all(is_name))
             .then(|| (Some(Token { values, firm: true, ..Token::default() }), 2))

@@ -150,7 +150,7 @@ impl Vocabulary {
             let concept = Concept::named(&if inflected { format!("={head}") } else { stem(head) });
             for word in group(synonyms) {
                 vocabulary.define(word, Phrase::Means(concept));
-                if !word.contains(' ') && !word.ends_with("ed") && !word.ends_with("ing") {
+                if !word.contains(' ') && !["ed", "ing", "ings"].iter().any(|ending| word.ends_with(ending)) {
                     let keeps_own_stem = inflected && word.ends_with('s') && !word.ends_with("ss");
                     if !keeps_own_stem {
                         vocabulary.stems.entry(stem(word)).or_insert(concept);

@@ -115,7 +115,7 @@ fn likeliest(beliefs: &[f32]) -> Vec<usize> {
 /// `reading`, for the case that it means the encoder's recipe `number`. `positions` has the token of each masked word.
 fn as_meant<'a>(reading: &Reading<'a>, meaning: &Meaning, positions: &[Option<usize>], number: usize) -> Reading<'a> {
     let mut meant = reading.believing(meaning.beliefs[number]);
-    // What follows "and" with a new order is another step, and never a way to ask for this one.
+    // What follows "and" with a new order is another step. Neither that nor the first order is then mere wording.
     let is_order = |at: &usize| {
         let token = &reading.words[*at].token;
         reading.words[at - 1].token.is_any(&["and", "then"]) && token.concept.is_some_and(Concept::asks_for_change)
@@ -127,6 +127,7 @@ fn as_meant<'a>(reading: &Reading<'a>, meaning: &Meaning, positions: &[Option<us
             && !word.token.firm
             && word.is_value.is_none()
             && at < next_step
+            && (next_step == usize::MAX || !word.token.concept.is_some_and(Concept::asks_for_change))
             && let Some(roles) = meaning.roles(masked_at, number)
         {
             assign(word, roles, meaning.beliefs[number]);

@@ -17,8 +17,9 @@ const PHRASINGS_ALIGNED: usize = 40;
 const RECIPES_RENDERED: usize = 6;
 /// A draft that costs this much more than the best is not worth showing.
 const MARGIN: f32 = 1.5;
-/// Many slight gaps make a guess too.
+/// Many slight gaps make a guess too, though a recipe that the encoder is certain of may have more.
 const MAX_SURE_COST: f32 = 0.8;
+const BELIEF_ALLOWANCE: f32 = 0.4;
 const USERS_BONUS: f32 = 0.3;
 const NOT_INSTALLED_COST: f32 = 0.1;
 const UNWANTED_PROGRAM_COST: f32 = 1.0;
@@ -132,7 +133,9 @@ fn drafts(
     } else if alignment.assumes {
         doubts.push("a guess: the request does not say all that this does".to_owned());
     }
-    if doubts.is_empty() && alignment.cost - alignment.blanks > MAX_SURE_COST {
+    if doubts.is_empty()
+        && alignment.cost - alignment.blanks > MAX_SURE_COST + BELIEF_ALLOWANCE * reading.belief.powi(2)
+    {
         doubts.push("a guess: the request fits it only loosely".to_owned());
     }
     let is_plural = |token: &Token| {

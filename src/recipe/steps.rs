@@ -54,6 +54,7 @@ impl Search<'_> {
         };
         let has_verb = later[0].is_any(&["show", "find", "count", "sort", "check"]);
         (is_marked || has_verb || joint.text != "," && !later[0].firm).then_some(())?;
+        (earlier.len() != 2 || !self.request.asked_for.contains(&earlier[1].text)).then_some(())?;
         let first = self.step(earlier, subjects).into_iter().next().filter(is_step)?;
         let cost = if joint.is("then") { 0.0 } else { STEP_COST };
         if pipe::may_follow(earlier, &first.command, later, &self.request.text)
@@ -93,8 +94,9 @@ impl Search<'_> {
         let word = |token: &Token| Word::new(token, &self.library.lexicon, self.host, shouting);
         let mut words: Vec<Word> = tokens.iter().map(word).collect();
         // In "with perl, change a to b", perl is neither text nor a kind of file.
-        for word in words.iter_mut().filter(|word| self.request.asked_for.contains(&word.token.text)) {
-            word.token.values.retain(|value| value.shape() != Shape::Kind);
+        let asked = words.iter_mut().enumerate().filter(|(_, word)| self.request.asked_for.contains(&word.token.text));
+        for (at, word) in asked {
+            word.token.values.retain(|value| at > 1 && value.shape() != Shape::Kind);
             word.is_value = Some(false);
         }
         subject.inspect(|subject| subject.insert(&mut words, word));

@@ -155,7 +155,7 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
                 (closes || at == 1)
                     && next != "to"
                     && pieces[at].text == program
-                    && !pieces
+                    && !pieces[..at]
                         .iter()
                         .any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it)))
             }

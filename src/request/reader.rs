@@ -220,7 +220,9 @@ impl Reader<'_> {
             word if VOCABULARY.is_filler(word) => word,
             word => word.strip_suffix("'s").unwrap_or(word),
         };
-        let (phrase, count) = VOCABULARY.phrase(if is_named { &words[..1] } else { &words });
+        // "Empty or more than a day old" has no "or more".
+        let stands_alone = is_named || piece.lower == "or" && self.word(at + 2) == "than";
+        let (phrase, count) = VOCABULARY.phrase(if stands_alone { &words[..1] } else { &words });
         let parts =
             || words[..count].iter().filter(|word| !VOCABULARY.is_filler(word)).map(|word| Concept::of(word)).collect();
         let token = match phrase {

@@ -1,8 +1,9 @@
 //! Text on its way to a terminal, and the patterns and tables that are built into the binary.
 
+use regex_automata::meta;
 use std::sync::OnceLock;
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -71,15 +72,26 @@ impl std::ops::Deref for Pattern {
     type Target = Regex;
 
     fn deref(&self) -> &Regex {
-        self.compiled.get_or_init(|| Regex::new(&self.source).expect("built-in patterns are tested"))
+        self.compiled.get_or_init(|| built_in_regex(&self.source))
     }
+}
+
+/// There are hundreds, and by default each may keep megabytes of states.
+pub(crate) fn built_in_regex(source: &str) -> Regex {
+    RegexBuilder::new(source).dfa_size_limit(16 << 10).build().expect("built-in patterns are tested")
+}
+
+/// For short texts. The faster engines would take a megabyte for each `\w`, and longer to build than to run.
+pub(crate) fn small_regex(source: &str) -> Option<meta::Regex> {
+    let config = meta::Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false);
+    meta::Builder::new().configure(config).build(source).ok()
 }
 
 /// A regular expression literal, compiled once.
 macro_rules! pattern {
     ($source:expr) => {{
         static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid literal"));
+            std::sync::LazyLock::new(|| crate::text::built_in_regex($source));
         &*COMPILED
     }};
 }

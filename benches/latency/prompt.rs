@@ -27,9 +27,10 @@ impl Prompt {
         let (flags, init): (&[&str], _) = match shell {
             Shell::Zsh => (&["-f", "-i"], r#"eval "$(sayso init zsh)""#),
             Shell::Bash => (&["--norc", "-i"], r#"unset HISTFILE; eval "$(sayso init bash)""#),
-            Shell::Fish => {
-                (&["--no-config", "--private", "-i"], "function fish_prompt; echo '> '; end; sayso init fish | source")
-            }
+            Shell::Fish => (
+                &["--no-config", "--private", "-i"],
+                "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; sayso init fish | source",
+            ),
         };
         let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;
         command.args(flags).env("TERM", "xterm").env("LANG", "C.UTF-8");
@@ -80,7 +81,7 @@ impl Prompt {
             drawn.extend(more);
         }
         let elapsed = pressed.elapsed();
-        self.terminal.write_all(b"\x03")?;
+        self.terminal.write_all(b"\x15")?;
         self.drain(60)?;
         Ok(elapsed)
     }

@@ -1,4 +1,4 @@
-//! The helper's process: one thread for each connection, and one request on each.
+//! The helper's process: a thread for each open connection, and one request on each.
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -21,6 +22,7 @@ use super::service::Service;
 use crate::config::{Paths, Stamp};
 
 const MAX_CONNECTIONS: usize = 256;
+const MAX_WAITING: usize = 2;
 /// Room for the parsers' recursion at their limits.
 const STACK_BYTES: usize = 16 << 20;
 /// An answer that takes longer than this shows progress.
@@ -37,6 +39,8 @@ struct Server {
     program: PathBuf,
     built: Option<Stamp>,
     connections: AtomicUsize,
+    /// The threads that wait for a connection.
+    waiting: AtomicUsize,
 }
 
 /// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
@@ -50,7 +54,8 @@ pub fn serve(paths: &Paths) -> Result<()> {
     nix::unistd::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
     let program = std::env::current_exe()?;
     let service = Service::new(paths, program.clone());
-    let server = &Server { service, lock, built: Stamp::of(&program), program, connections: AtomicUsize::new(0) };
+    let server =
+        &Server { service, lock, built: Stamp::of(&program), program, connections: 0.into(), waiting: 0.into() };
     std::thread::scope(|scope| {
         scope.spawn(|| {
             while server.lock.is_in_place() && paths.socket().exists() {
@@ -58,19 +63,7 @@ pub fn serve(paths: &Paths) -> Result<()> {
             }
             server.retire(None)
         });
-        for stream in listener.incoming().flatten() {
-            if server.connections.fetch_add(1, Ordering::Relaxed) >= MAX_CONNECTIONS {
-                let _ = Message::of("error", "the helper has too many connections").write(&stream);
-                server.connections.fetch_sub(1, Ordering::Relaxed);
-                continue;
-            }
-            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                let reply = catch_unwind(AssertUnwindSafe(|| server.reply(&stream)))
-                    .unwrap_or_else(|_| Err(anyhow!("internal error")));
-                let _ = reply.unwrap_or_else(|error| Message::of("error", format!("{error:#}"))).write(&stream);
-                server.connections.fetch_sub(1, Ordering::Relaxed);
-            });
-        }
+        server.add_worker(scope, &listener);
     });
     Ok(())
 }
@@ -100,6 +93,35 @@ impl Read for Deadline<'_> {
 }
 
 impl Server {
+    fn add_worker<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, listener: &'scope UnixListener) {
+        let _ =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || self.work(scope, listener));
+    }
+
+    /// Takes connections, and sees to it that another thread does while it is busy. Threads are kept, because each new
+    /// one would fill the regular expressions' caches anew.
+    fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, listener: &'scope UnixListener) {
+        while self.waiting.fetch_add(1, Ordering::SeqCst) < MAX_WAITING {
+            let accepted = listener.accept();
+            if self.waiting.fetch_sub(1, Ordering::SeqCst) == 1 {
+                self.add_worker(scope, listener);
+            }
+            let Ok((stream, _)) = accepted else { continue };
+            let reply = if self.connections.fetch_add(1, Ordering::Relaxed) < MAX_CONNECTIONS {
+                catch_unwind(AssertUnwindSafe(|| self.reply(&stream)))
+                    .unwrap_or_else(|_| Err(anyhow!("internal error")))
+            } else {
+                Err(anyhow!("the helper has too many connections"))
+            };
+            let _ = reply.unwrap_or_else(|error| Message::of("error", format!("{error:#}"))).write(&stream);
+            self.connections.fetch_sub(1, Ordering::Relaxed);
+        }
+        // The others may all have taken a connection meanwhile, counting on this thread.
+        if self.waiting.fetch_sub(1, Ordering::SeqCst) == 1 {
+            self.add_worker(scope, listener);
+        }
+    }
+
     fn reply(&self, stream: &UnixStream) -> Result<Message> {
         check_peer(stream)?;
         stream.set_write_timeout(Some(SILENCE_LIMIT))?;

@@ -57,7 +57,14 @@ impl Service {
             files.iter().chain([&self.encoder_folder]).map(|file| (file.clone(), Stamp::of(file))).collect();
         let mut loaded = self.library.lock().unwrap_or_else(PoisonError::into_inner);
         loaded.take_if(|(known, _)| *known != stamped);
-        let load = || Arc::new(Library::load(&files, Encoder::open(&self.encoder_folder)));
+        let load = || {
+            let library = Library::load(&files, Encoder::open(&self.encoder_folder));
+            // glibc would keep all that parsing the files has freed.
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            // SAFETY: it only hands free pages back.
+            std::thread::spawn(|| unsafe { nix::libc::malloc_trim(0) });
+            Arc::new(library)
+        };
         Arc::clone(&loaded.get_or_insert_with(|| (stamped, load())).1)
     }
 

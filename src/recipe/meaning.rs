@@ -14,7 +14,7 @@ use crate::request::{Class, Concept, Shape, masked};
 // The figures here were tuned on held-out paraphrases and on batches that had been scored.
 
 /// A sure literal answer that costs less needs no second opinion, unless another recipe is within `CLOSE_RIVAL`.
-const CLOSE_FIT: f32 = 0.12;
+const CLOSE_FIT: f32 = 0.3;
 const CLOSE_RIVAL: f32 = 0.06;
 /// How many of the encoder's recipes are aligned, if it has at least `LEAST_BELIEF` in them.
 const RECIPES_TRIED: usize = 5;

@@ -24,7 +24,8 @@ pub type Additions = BTreeMap<String, Vec<Template>>;
 
 #[derive(Debug)]
 pub struct Modifier {
-    phrasings: Vec<Phrasing>,
+    /// Each with its `needed_bits`, which rule most of them out at a glance.
+    phrasings: Vec<(Phrasing, Vec<u128>)>,
     pub add: Additions,
     pub negated: Additions,
 }
@@ -60,7 +61,12 @@ impl Modifier {
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
             holes.iter().map(|(hole, texts)| Ok((hole.clone(), templates(texts)?))).collect()
         };
-        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, scope, lexicon)).collect::<Result<_>>()?;
+        let phrasing = |text: &String| {
+            let phrasing = Phrasing::parse(text, scope, lexicon)?;
+            let needed = phrasing.needed_bits();
+            Ok((phrasing, needed))
+        };
+        let phrasings = source.say.iter().map(phrasing).collect::<Result<_>>()?;
         Ok(Self { phrasings, add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 
@@ -77,8 +83,8 @@ impl Modifier {
             Element::Choice(_) => true,
         };
         let first = uses.len();
-        for form in self.phrasings.iter().flat_map(|phrasing| phrasing.expand(&may_fit)).filter(|form| !form.is_empty())
-        {
+        let possible = self.phrasings.iter().filter(|(_, needed)| needed.iter().all(|bits| bits & reading.bits != 0));
+        for form in possible.flat_map(|(phrasing, _)| phrasing.expand(&may_fit)).filter(|form| !form.is_empty()) {
             let starts = match form[0] {
                 Element::Slot(slot) if !slot.kind.rules.rest => reading.offered(&slot.kind),
                 Element::Word(concept, _) => reading

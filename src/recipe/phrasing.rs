@@ -47,6 +47,18 @@ impl Phrasing {
         })
     }
 
+    /// For each part that needs one of some telling words, their `Concept::bit`s.
+    pub fn needed_bits(&self) -> Vec<u128> {
+        let bits = |element: &Element| match element {
+            Element::Word(concept, class) => (*class != Class::Link).then(|| concept.bit()),
+            Element::Slot(_) => None,
+            Element::Choice(choices) => choices.iter().try_fold(0, |all, choice| {
+                Some(all | choice.needed_bits().into_iter().min_by_key(|bits| bits.count_ones())?)
+            }),
+        };
+        self.0.iter().filter_map(bits).collect()
+    }
+
     /// The sequences of words and slots that the phrasing stands for, of those whose every element is `possible`.
     pub fn expand(&self, possible: &impl Fn(&Element) -> bool) -> Vec<Vec<&Element>> {
         if !self.is_possible(possible) {

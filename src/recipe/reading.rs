@@ -74,6 +74,8 @@ pub struct Reading<'a> {
     pub words: Vec<Word>,
     /// Every meaning that the request has or implies, sorted.
     concepts: Vec<Concept>,
+    /// Their `Concept::bit`s.
+    pub bits: u128,
     /// For each type of slot asked about so far, the tokens that it could take.
     offers: RefCell<FxHashMap<*const SlotType, Tokens>>,
 }
@@ -180,7 +182,8 @@ impl<'a> Reading<'a> {
         let all = words.iter().flat_map(|word| word.token.concept.iter().chain(&word.token.parts).chain(&word.implies));
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
-        Self { text, belief: 0.0, words, concepts, offers: RefCell::default() }
+        let bits = concepts.iter().fold(0, |bits, concept| bits | concept.bit());
+        Self { text, belief: 0.0, bits, words, concepts, offers: RefCell::default() }
     }
 
     /// The words that only a phrasing or modifier may explain, such as "run" in "build it and run it".
@@ -202,7 +205,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn says(&self, concept: Concept) -> bool {
-        self.concepts.binary_search(&concept).is_ok()
+        self.bits & concept.bit() != 0 && self.concepts.binary_search(&concept).is_ok()
     }
 
     /// The tokens that a slot of this `kind` could take, given the right place.

@@ -1,14 +1,14 @@
 //! The types of slot, by `index/slots.toml` and each recipe file's own.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
 
 use super::format;
 use crate::request::{Concept, Shape, VOCABULARY};
-use crate::text::built_in;
+use crate::text::{built_in, small_regex};
 
 const MAX_LIKE_CHAIN: usize = 8;
 
@@ -61,6 +61,13 @@ impl Scope {
     }
 }
 
+/// Many files have the same patterns, and each is compiled once.
+fn shared_pattern(source: &str) -> Option<Regex> {
+    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Regex>>>> = LazyLock::new(Mutex::default);
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    compiled.entry(source.to_owned()).or_insert_with(|| small_regex(&format!("(?i){source}"))).clone()
+}
+
 fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize) -> Result<format::SlotType> {
     let Some(like) = &own.like else { return Ok(own.clone()) };
     ensure!(depth < MAX_LIKE_CHAIN, "slot {name} is like itself");
@@ -98,8 +105,7 @@ impl SlotType {
     /// Whether `text` matches the type's pattern, which is compiled on first use.
     pub fn fits(&self, text: &str) -> bool {
         let Some(source) = &self.rules.pattern else { return true };
-        let compile = || RegexBuilder::new(source).case_insensitive(true).build().ok();
-        self.pattern.get_or_init(compile).as_ref().is_some_and(|pattern| pattern.is_match(text))
+        self.pattern.get_or_init(|| shared_pattern(source)).as_ref().is_some_and(|pattern| pattern.is_match(text))
     }
 
     fn new(rules: format::SlotType) -> Result<Self> {

@@ -114,6 +114,11 @@ impl Concept {
         Self(crc32fast::hash(name.as_bytes()))
     }
 
+    /// Its place in a Bloom filter.
+    pub fn bit(self) -> u128 {
+        1 << (self.0 % 128)
+    }
+
     pub fn class(self) -> Class {
         VOCABULARY.classes.get(&self).copied().unwrap_or(Class::Plain)
     }

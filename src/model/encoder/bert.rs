@@ -36,6 +36,7 @@ impl<'a> Bert<'a> {
             .with_n_ctx(NonZeroU32::new(MAX_PIECES as u32))
             .with_n_batch(MAX_PIECES as u32)
             .with_n_ubatch(MAX_PIECES as u32)
+            .with_flash_attention_policy(llama_cpp_sys_2::LLAMA_FLASH_ATTN_TYPE_DISABLED)
             .with_n_threads(1)
             .with_n_threads_batch(1);
         Ok(Self { model, context: model.new_context(&BACKEND, params)? })

@@ -75,7 +75,9 @@ impl Linear {
 }
 
 fn signed(bytes: &[u8; WIDTH]) -> Vector {
-    std::array::from_fn(|at| f32::from(bytes[at].cast_signed()))
+    let mut vector = [0.0; WIDTH];
+    vector.iter_mut().zip(bytes).for_each(|(value, byte)| *value = f32::from(byte.cast_signed()));
+    vector
 }
 
 /// Summed in lanes, so that it compiles to vector instructions. Every width here is a multiple of theirs.

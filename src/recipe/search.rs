@@ -18,8 +18,8 @@ const RECIPES_RENDERED: usize = 6;
 /// A draft that costs this much more than the best is not worth showing.
 const MARGIN: f32 = 1.5;
 /// Many slight gaps make a guess too, though a recipe that the encoder is certain of may have more.
-const MAX_SURE_COST: f32 = 0.8;
-const BELIEF_ALLOWANCE: f32 = 0.4;
+const MAX_SURE_COST: f32 = 0.95;
+const BELIEF_ALLOWANCE: f32 = 0.25;
 const USERS_BONUS: f32 = 0.3;
 const NOT_INSTALLED_COST: f32 = 0.1;
 const UNWANTED_PROGRAM_COST: f32 = 1.0;

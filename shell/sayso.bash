@@ -1,11 +1,14 @@
 # shellcheck shell=bash
 # sayso for bash 4 or later. In ~/.bashrc:  eval "$(sayso init bash)"
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
+#
+# No function can press a key. So each of our keys is a macro of two private ones, which all start with \C-x\C-_: the
+# first calls a function, and that binds the second, n, to what is to happen next.
 
 _sayso_event() {
   local name IFS=$' \t\n'
-  printf '%s\0' op=key "key=$1" "line=$READLINE_LINE" "state=$_sayso_state" shell=bash "version=$BASH_VERSION" \
-    "cwd=$PWD" "width=${COLUMNS-}"
+  printf '%s\0' op=key "key=$1" "line=${READLINE_LINE-}" "cursor=${READLINE_POINT-}" "state=$_sayso_state" \
+    "trigger=$_sayso_trigger" "failed=$_sayso_failed" shell=bash "version=$BASH_VERSION" "cwd=$PWD" "width=${COLUMNS-}"
   for name in PATH HOME MANPATH NO_COLOR "${!SAYSO_@}"; do printf 'env.%s=%s\0' "$name" "${!name-}"; done
   for name in "${!BASH_ALIASES[@]}"; do printf 'alias.%s=%s\0' "$name" "${BASH_ALIASES[$name]}"; done
   printf functions=
@@ -13,82 +16,141 @@ _sayso_event() {
   printf '\0\0'
 }
 
-# Handles the key $1. Fails if the line is to be accepted as usual.
+# Handles the key $1. Fails if the key is to do what it does without sayso.
 _sayso_key() {
   local edit action line cursor notes typed
   edit=$(_sayso_event "$1" | command sayso widget) || return 1
-  IFS=$'\x1f' read -r -d '' action line cursor notes _sayso_state typed <<<"$edit" || true
-  typed=${typed%$'\n'}
-  [[ $action == accept ]] && return 1
-  if [[ $action == replace ]]; then
-    READLINE_LINE=$line
-    READLINE_POINT=${cursor:-$((${#line} * 4))} # past the end, whether this bash counts bytes or characters
+  IFS=$'\x1f' read -r -d '' action line cursor _ notes _sayso_state typed <<<"$edit" || true
+  if [[ $action == accept ]]; then
+    READLINE_LINE=${line:-$READLINE_LINE} _sayso_outcome=$_sayso_state _sayso_state=''
+    return 1
   fi
-  if [[ -n $typed ]]; then
-    READLINE_LINE=${READLINE_LINE:0:READLINE_POINT}$typed${READLINE_LINE:READLINE_POINT}
-    READLINE_POINT=$((READLINE_POINT + ${#typed}))
-  fi
+  [[ $action == swap || $READLINE_LINE == "$_sayso_line" && -n $_sayso_line ]] || _sayso_rows=0
+  [[ $action != keep ]] || line=$READLINE_LINE cursor=${cursor:-$READLINE_POINT}
+  [[ $action == keep ]] || _sayso_listed=${1/#[!t]*/}
+  typed=${typed%$'\n'} cursor=${cursor:-${#line}}
+  _sayso_line=${line:0:cursor}$typed${line:cursor} _sayso_cursor=$((cursor + ${#typed}))
   [[ -z $notes ]] || _sayso_show "$notes" >&2
-  return 0
+  if [[ $action == swap ]]; then
+    _sayso_bind_next '"\C-x\C-_u\C-x\C-_p"'
+  else
+    _sayso_put
+    _sayso_bind_next redraw-current-line
+  fi
 }
 
-# Prints notes above the prompt. bash draws only the prompt's last row again, so any others are moved down here.
+_sayso_put() {
+  READLINE_LINE=$_sayso_line READLINE_POINT=$_sayso_cursor
+  # Before version 5, bash counts bytes.
+  ((_sayso_cursor < ${#_sayso_line})) || READLINE_POINT=$((_sayso_cursor * 4))
+}
+
+# Prints notes above the prompt, over any for the same line. bash draws only the prompt's last row again, so any
+# others are moved down here.
 _sayso_show() {
-  local prompt='' breaks
+  local prompt='' breaks rows=${1//[!$'\n']/}
   ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && prompt=${PS1@P}
   breaks=${prompt//[!$'\n']/}
-  if [[ -n $breaks ]]; then
-    prompt=${prompt%$'\n'*}
-    printf '\e[%dA\e[J%s\n%s\n' "${#breaks}" "$1" "${prompt//[$'\1\2']/}"
-  else
-    printf '%s\n' "$1"
-  fi
+  ((${#breaks} + _sayso_rows == 0)) || printf '\e[%dA\e[J' $((${#breaks} + _sayso_rows))
+  printf '%s\n' "$1"
+  prompt=${prompt%$'\n'*}
+  [[ -z $breaks ]] || printf '%s\n' "${prompt//[$'\1\2']/}"
+  _sayso_rows=$((${#rows} + 1))
 }
 
-_sayso_ask() { _sayso_key ask || true; }
+_sayso_is_request() { [[ -z $_sayso_continuing && -n $_sayso_trigger && $READLINE_LINE == "$_sayso_trigger"* ]]; }
 
-# No function can press Enter, so Enter is a macro of two private keys. This is the first, and it binds the second.
+_sayso_ask() { _sayso_key ask || _sayso_bind_next redraw-current-line; }
+
 _sayso_enter() {
-  local next=accept-line
-  if [[ -z $_sayso_continuing && (-n $_sayso_state || $READLINE_LINE == '# '*) ]] && _sayso_key enter; then
-    next=redraw-current-line
-  elif [[ ${PROMPT_COMMAND[*]-} == *_sayso_reset* ]]; then
-    # Until the next prompt, lines belong to a here-document, an unfinished command or `read -e`.
-    _sayso_continuing=1
-  else
-    _sayso_state=
-  fi
-  [[ $next == "$_sayso_next" ]] || _sayso_bind_next "$next"
+  _sayso_take_tab
+  { _sayso_is_request || [[ -z $_sayso_continuing && -n $_sayso_state ]]; } && _sayso_key enter && return
+  # Until the next prompt, lines belong to a here-document, an unfinished command or `read -e`.
+  [[ -n $_sayso_continuing || -z $READLINE_LINE ]] || _sayso_last=$READLINE_LINE
+  [[ ${PROMPT_COMMAND[*]-}${_PRESERVED_PROMPT_COMMAND-}${STARSHIP_PROMPT_COMMAND-} == *_sayso_reset* ]] && _sayso_continuing=1
+  _sayso_state=
+  _sayso_bind_next '"\C-x\C-_m"'
+}
+
+# On an ordinary line, Tab is handed back until the next, so that a second Tab lists or cycles as it always did.
+_sayso_tab() {
+  { _sayso_is_request || [[ -n $_sayso_listed && $READLINE_LINE == "$_sayso_line" ]]; } && _sayso_key tab && return
+  _sayso_bind_next '"\C-x\C-_i"'
+  _sayso_bind '"\C-i": "\C-x\C-_i"'
+  _sayso_lent_tab=1 _sayso_rows=0
+}
+
+_sayso_take_tab() {
+  [[ -z $_sayso_lent_tab ]] || _sayso_bind '"\C-i": "\C-x\C-_t\C-x\C-_n"'
+  _sayso_lent_tab=
+}
+
+_sayso_bind() {
+  bind -m emacs "$@"
+  bind -m vi-insert "$@"
+  bind -m vi-command "$@"
 }
 
 _sayso_bind_next() {
-  local keymap
-  for keymap in emacs vi-insert vi-command; do bind -m "$keymap" "\"\\C-x\\C-_n\": $1"; done
+  [[ $1 == "$_sayso_next" ]] || _sayso_bind "\"\\C-x\\C-_n\": $1"
   _sayso_next=$1
 }
 
 _sayso_reset() {
   local status=$?
-  _sayso_state='' _sayso_continuing=''
+  [[ -z $_sayso_outcome || $status != 0 ]] || _sayso_state=$_sayso_outcome _sayso_event ran | command sayso widget
+  _sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_failed='' _sayso_line='' _sayso_listed='' _sayso_rows=0
+  # A command that a signal ended has no fault to mend.
+  ((status == 0 || status > 128 && status < 160)) || _sayso_failed=$_sayso_last
+  _sayso_take_tab
   return "$status"
 }
 
+# Sets $bound to what the key $1 does among $bindings, and $flag to the option that binds it. Fails if that is ours.
+_sayso_find() {
+  bound='' flag=''
+  [[ $bindings =~ $'\n'(-x)?\""$1"\":?\ ([^$'\n']*) ]] && bound=${BASH_REMATCH[2]} flag=${BASH_REMATCH[1]}
+  [[ $bound != '"\C-x\C-_'* ]]
+}
+
+# Enter and Tab go on to what they did before. A stock binding of our key is replaced; the user's own is not, and
+# `sayso doctor` is told of it.
 _sayso_install() {
-  local keymap
-  _sayso_state='' _sayso_continuing=''
-  # Passing "$_" on keeps it for the user's next command.
-  # shellcheck disable=SC2016
+  local all keymap bindings bound flag
+  # shellcheck disable=SC2016 # Passing "$_" on keeps it for the user's next command.
+  for bound in a:ask e:enter t:tab p:put; do _sayso_bind -x "\"\\C-x\\C-_${bound%:*}\": _sayso_${bound#*:}"' "$_"'; done
+  _sayso_bind '"\C-x\C-_u": undo'
+  all=$(for keymap in emacs vi-insert vi-command; do
+    printf '\f\n'
+    bind -m "$keymap" -X 2>/dev/null
+    printf '\v\n'
+    bind -m "$keymap" -s -p
+  done)
   for keymap in emacs vi-insert vi-command; do
-    bind -m "$keymap" -x '"\C-g": _sayso_ask "$_"'
-    bind -m "$keymap" -x '"\C-x\C-_e": _sayso_enter "$_"'
-    bind -m "$keymap" '"\C-m": "\C-x\C-_e\C-x\C-_n"'
-    bind -m "$keymap" '"\C-j": "\C-x\C-_e\C-x\C-_n"'
+    all=${all#*$'\f'} bindings=${all%%$'\f'*} bound=${bindings%%$'\v'*}
+    bindings=${bound//$'\n'/$'\n-x'}${bindings:${#bound}}
+    if _sayso_find '\C-m'; then
+      bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_m\": ${bound:-accept-line}"
+      bind -m "$keymap" '"\C-m": "\C-x\C-_e\C-x\C-_n"' '"\C-j": "\C-x\C-_e\C-x\C-_n"'
+    fi
+    if [[ -n $_sayso_trigger && -n $_sayso_uses_tab ]] && _sayso_find '\C-i'; then
+      bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_i\": ${bound:-abort}"
+      bind -m "$keymap" '"\C-i": "\C-x\C-_t\C-x\C-_n"'
+    fi
+    [[ -n $_sayso_keys ]] || continue
+    if _sayso_find "$_sayso_keys" && [[ $bound == \"* || $_sayso_keys == '\C-g' && ${bound#self-insert} != ?(abort) ]]; then
+      export SAYSO_KEY_CLASH="bash's $bound"
+    else
+      bind -m "$keymap" "\"$_sayso_keys\": \"\\C-x\\C-_a\\C-x\\C-_n\""
+    fi
   done
-  _sayso_bind_next accept-line
   [[ ${PROMPT_COMMAND[*]-} == *_sayso_reset* ]] || PROMPT_COMMAND=_sayso_reset${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
 }
 
+: "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}" "${_sayso_last=}" "${_sayso_lent_tab=}"
+_sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_failed='' _sayso_line='' _sayso_listed='' _sayso_next=''
+_sayso_rows=0
 # Older versions cannot hand a function the line. With line editing off, there is no line to hand.
-if [[ $- == *i* && ${BASH_VERSINFO[0]} -ge 4 && (-o emacs || -o vi) ]]; then
+if [[ $- == *i* && ${BASH_VERSINFO[0]} -ge 4 && (-o emacs || -o vi) && -n $_sayso_keys$_sayso_trigger ]]; then
   _sayso_install
 fi

@@ -53,6 +53,19 @@ impl Paths {
         self.config.join("recipes")
     }
 
+    pub fn settings(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.data.join("learned.db")
+    }
+
+    /// Holds a checksum for each project that the user trusts.
+    pub fn trusted(&self) -> PathBuf {
+        self.data.join("trusted")
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.runtime.join("socket")
     }
@@ -61,8 +74,13 @@ impl Paths {
         self.runtime.join("lock")
     }
 
-    /// Creates the data folder, unless that would leave our files in another user's home, as under `sudo -E`.
     pub fn create_data(&self) -> Result<()> {
+        self.check_owner()?;
+        std::fs::create_dir_all(&self.data).with_context(|| format!("cannot create {}", self.data.display()))
+    }
+
+    /// Refuses to leave our files in another user's home, as under `sudo -E`.
+    pub fn check_owner(&self) -> Result<()> {
         let nearest = self.data.ancestors().find_map(|folder| Some((folder, folder.metadata().ok()?)));
         if let Some((folder, metadata)) = nearest {
             let owner = metadata.uid();
@@ -72,7 +90,7 @@ impl Paths {
                 folder.display()
             );
         }
-        std::fs::create_dir_all(&self.data).with_context(|| format!("cannot create {}", self.data.display()))
+        Ok(())
     }
 
     pub fn create_runtime(&self) -> Result<()> {
@@ -129,4 +147,11 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Resul
         Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The files at `path`, which is one of them or a folder, that have this extension.
+pub fn files_ending(path: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(path).follow_links(true).max_depth(4).sort_by_file_name().into_iter().flatten();
+    let is_wanted = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(extension));
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).filter(is_wanted).collect()
 }

@@ -13,4 +13,6 @@ pub mod prompt;
 pub mod recipe;
 pub mod redact;
 pub mod request;
+pub mod settings;
+pub mod store;
 pub mod text;

@@ -21,6 +21,8 @@ impl Masked {
             r"|\b(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
             r"|://[^\s/:@]*:([^\s/@]+)@",
             r"|(?:-u|--user)[ =][^\s:]+:(\S+)",
+            r"|\b(?:(?:mysql\w*|mariadb\S*|7za?)\b[^|;]* -p|(?:sshpass|login\b[^|;]*) -p ?|redis-cli\b[^|;]* -a |zip\b[^|;]* -P )(\S+)",
+            r#"|(?i:authorization: *(?:basic|token)|pass:|(?:_pw|_pwd|_pass|_key|\bpwd|\bpass|credentials?)=|cookie:) *([^\s'"&]+)"#,
             r#"|(?i:password|passwd|passphrase|secret|token|api[ _-]?key|access[ _-]?key|bearer)\w*"#,
             r#"(?:\s*[=:]\s*|\s+(?:(?:is|to|of)\s+)?)(?:"([^"]+)"|'([^']+)'|([^\s'"&]+))"#,
         ));
@@ -32,8 +34,18 @@ impl Masked {
                 secrets.push(secret.as_str().to_owned());
             }
         }
+        let found = Self { text: String::new(), secrets };
+        Self { text: found.hide(text), ..found }
+    }
+
+    pub fn has_secret(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
+    /// Another `text`, with the same secrets masked.
+    pub fn hide(&self, text: &str) -> String {
         let mask = |text: String, (position, secret): (usize, &String)| text.replace(secret, &mask_name(position));
-        Self { text: secrets.iter().enumerate().fold(text.to_owned(), mask), secrets }
+        self.secrets.iter().enumerate().fold(text.to_owned(), mask)
     }
 
     /// `command` with each secret put back by `escape`, which is given the text before the secret's place.
@@ -63,6 +75,9 @@ mod tests {
             ("log in with password hunter2", "hunter2"),
             ("set API_KEY=abc and run", "abc"),
             ("use ghp_0123456789abcdefghij to push", "ghp_0123456789abcdefghij"),
+            ("mysql -u ann -phunter2 shop", "hunter2"),
+            ("curl -H 'Authorization: Basic YTpi' example.test", "YTpi"),
+            ("DB_PASS=abc ./run", "abc"),
             ("zip it with the passphrase 'open sesame'", "open sesame"),
         ] {
             let masked = Masked::new(text);

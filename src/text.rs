@@ -76,15 +76,25 @@ impl std::ops::Deref for Pattern {
     }
 }
 
-/// There are hundreds, and by default each may keep megabytes of states.
-pub(crate) fn built_in_regex(source: &str) -> Regex {
-    RegexBuilder::new(source).dfa_size_limit(16 << 10).build().expect("built-in patterns are tested")
+/// Unicode's own `\w` has 800 ranges, and takes 50 KB and a millisecond at each use. These blocks hold the living scripts.
+fn with_small_classes(source: &str) -> String {
+    let small =
+        |part: &str| part.replace(r"\w", r"[0-9A-Za-z_\x{c0}-\x{1fff}\x{3040}-\x{d7ff}]").replace(r"\d", "[0-9]");
+    source.split(r"\\").map(small).collect::<Vec<_>>().join(r"\\")
 }
 
-/// For short texts. The faster engines would take a megabyte for each `\w`, and longer to build than to run.
+/// There are hundreds, and by default each may keep megabytes of states.
+pub(crate) fn built_in_regex(source: &str) -> Regex {
+    RegexBuilder::new(&with_small_classes(source))
+        .dfa_size_limit(16 << 10)
+        .build()
+        .expect("built-in patterns are tested")
+}
+
+/// For short texts. The faster engines would take longer to build than to run.
 pub(crate) fn small_regex(source: &str) -> Option<meta::Regex> {
     let config = meta::Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false);
-    meta::Builder::new().configure(config).build(source).ok()
+    meta::Builder::new().configure(config).build(&with_small_classes(source)).ok()
 }
 
 /// A regular expression literal, compiled once.

@@ -1,97 +1,134 @@
-//! One checked candidate, on the scale that ranks all sources: the weight of what it leaves out, assumes or gets wrong.
+//! One checked candidate, and the scale that ranks all sources: its chance of being right.
 
-use super::{ALTERNATIVE_MARGIN, Answer, Source};
-use crate::check::{Checker, Review, Risk, Weight};
+use super::{Answer, Source, confidence};
+use crate::check::{Checked, Checker, Finding, Review, Risk, Weight};
 use crate::command::dialect::translate;
 use crate::recipe::Draft;
+use crate::request::Request;
 
-/// What a model's answer scores when the checker has nothing against it. A recipe's guess under this is kept instead.
-const LOCAL_MODEL_SCORE: f32 = 2.0;
-const ENDPOINT_SCORE: f32 = 0.5;
+// The figures here were set on batches that had been scored; `docs/accuracy.md` names them.
+
+/// An answer with less chance than this is marked as a guess, and one with less than the next is not offered.
+const SURE_RECIPE: f32 = 0.6;
+const SURE_MODEL: f32 = 0.68;
+const LEAST_CHANCE: f32 = 0.04;
+/// A model's answer has this chance, times e to the minus this much for each unit of its own surprise.
+const MODEL_CHANCE: f32 = 0.95;
+const SURPRISE_RATE: f32 = 0.38;
+/// What is left of a chance after each objection or blank.
+const OBJECTED_SHARE: f32 = 0.3;
+/// A tldr example that has all the words of a request has this chance.
+const EXAMPLE_CHANCE: f32 = 0.55;
+
 /// A guess that assumes something is right about a third as often as one that only leaves something out.
 const ASSUMPTION_COST: f32 = 0.5;
 /// Of two recipes that fit about as well, the harmless one wins.
 const HARM_COST: f32 = 0.02;
-/// Past this, or where it leaves out more than it explains, a guess is nearly always wrong.
-const MAX_GUESS_COST: f32 = 3.0;
-/// The same, where the encoder's belief in the recipe is over `LIKELY`.
-const MAX_LIKELY_GUESS_COST: f32 = 5.0;
-const LIKELY: f32 = 0.3;
-const HOPELESS: f32 = 0.003;
 /// The belief that an inferred command needs to destroy something.
 const SURE_OF_HARM: f32 = 0.7;
 
 pub struct Candidate {
     pub review: Review,
-    source: Source,
+    pub source: Source,
     doubts: Vec<String>,
-    is_far: bool,
-    pub score: f32,
-}
-
-fn base_score(source: Source) -> f32 {
-    if source == Source::Endpoint { ENDPOINT_SCORE } else { LOCAL_MODEL_SCORE }
+    pub chance: f32,
+    /// What ranks recipes among themselves: the weight of all that a draft leaves out, assumes or gets wrong.
+    pub cost: f32,
 }
 
 impl Candidate {
-    pub fn from_recipe(draft: &Draft, checker: &Checker) -> Self {
+    pub fn from_recipe(draft: &Draft, request: &Request, checker: &Checker) -> Self {
         let mut review = checker.repair(&translate(&draft.command, checker.host.shell));
         review.trust_wording();
-        let cost = draft.cost + if draft.assumes { ASSUMPTION_COST } else { 0.0 };
-        let is_weak = cost > MAX_GUESS_COST || draft.explained < cost.max(1.0);
-        let is_far = !draft.doubts.is_empty()
-            && match draft.belief {
-                Some(belief) if belief > LIKELY => cost > MAX_LIKELY_GUESS_COST,
-                Some(belief) if belief < HOPELESS => true,
-                _ => is_weak,
-            };
-        let mut doubts = draft.doubts.clone();
-        let is_inferred_harm = draft.is_inferred && review.risk >= Risk::Destructive;
-        if is_inferred_harm && doubts.is_empty() && draft.belief < Some(SURE_OF_HARM) {
-            doubts.push("the request may mean something else".to_owned());
-        }
-        let cost = cost + if review.risk >= Risk::Destructive { HARM_COST } else { 0.0 };
-        Self::new(review, Source::Recipe, cost, doubts, is_far)
-    }
-
-    pub fn from_model(command: &str, source: Source, checker: &Checker) -> Self {
-        let review = checker.repair(&translate(command, checker.host.shell));
-        let blanks = 0.9 * review.blanks.len() as f32;
-        Self::new(review, source, base_score(source) + blanks, Vec::new(), false)
-    }
-
-    fn new(review: Review, source: Source, base: f32, doubts: Vec<String>, is_far: bool) -> Self {
         let findings = review.findings.iter().map(|finding| match finding.weight {
             Weight::Unconfirmed | Weight::Unready => 0.0,
             // The recipe is right for some version of the program, so only another variant of it is better.
-            _ if source == Source::Recipe && finding.is_from_manual() => 0.3,
+            _ if finding.is_from_manual() => 0.3,
             Weight::Incomplete => 1.0,
             Weight::Wrong => 1.5,
         });
-        Self { score: base + findings.sum::<f32>(), review, source, doubts, is_far }
-    }
-
-    /// Whether no answer from `source` could be worth waiting for.
-    pub fn is_beyond(&self, source: Source) -> bool {
-        let is_settled =
-            self.doubts.is_empty() && self.review.findings.iter().all(|finding| finding.weight == Weight::Unready);
-        is_settled || self.score <= base_score(source)
-    }
-
-    /// Why the candidate must not be offered, if so.
-    pub fn withheld(&self) -> Option<String> {
-        let first = |test: &dyn Fn(&crate::check::Finding) -> bool| {
-            self.review.findings.iter().find(|it| test(it)).map(|it| &it.message)
-        };
-        let misses = first(&|finding| finding.weight == Weight::Incomplete || finding.misses_request());
-        if let Some(fault) = first(&|finding| finding.bars_line()) {
-            Some(format!("no usable answer: {fault}"))
-        } else if self.is_far {
-            Some("not sure: no recipe fits".to_owned())
-        } else {
-            let doubt = self.doubts.first().or(misses).filter(|_| self.review.risk >= Risk::Destructive)?;
-            Some(format!("not sure, and the nearest command destroys something ({doubt})"))
+        let is_harmful = review.risk >= Risk::Destructive;
+        let cost = draft.cost
+            + findings.sum::<f32>()
+            + f32::from(draft.assumes) * ASSUMPTION_COST
+            + f32::from(is_harmful) * HARM_COST;
+        // The user's word is taken for a recipe of their own.
+        let chance =
+            if draft.is_users && draft.doubts.is_empty() { 1.0 } else { confidence::chance(draft, request, &review) };
+        let mut doubts = draft.doubts.clone();
+        if doubts.is_empty() && draft.is_inferred && is_harmful && draft.belief < Some(SURE_OF_HARM) {
+            doubts.push("the request may mean something else".to_owned());
         }
+        if doubts.is_empty()
+            && draft.blanks.is_empty()
+            && chance < SURE_RECIPE
+            && !review.findings.iter().any(Finding::objects)
+        {
+            doubts.push("a guess: it may miss a detail of the request".to_owned());
+        }
+        Self { review, source: Source::Recipe, doubts, chance, cost }
+    }
+
+    /// A strong model is seldom surprised by its own answer, and so outranks a recipe's guess.
+    pub fn from_model(command: &str, source: Source, surprise: f32, checker: &Checker) -> Self {
+        let chance = MODEL_CHANCE * (-SURPRISE_RATE * surprise).exp();
+        let doubt = (chance < SURE_MODEL).then(|| "a guess: the model is not sure of it".to_owned());
+        Self::new(checker.repair(&translate(command, checker.host.shell)), source, chance, doubt)
+    }
+
+    /// `coverage` is the share of the request's words that the example of the tldr page `page` has.
+    pub fn from_example(command: &str, page: &str, coverage: f32, checker: &Checker) -> Self {
+        let review = checker.repair(&translate(command, checker.host.shell));
+        let doubt = format!("a guess, from the tldr page of {page}");
+        Self::new(review, Source::Recipe, EXAMPLE_CHANCE * coverage.powi(3), Some(doubt))
+    }
+
+    /// For a line that the user taught us, or that follows from theirs by a rule.
+    pub fn certain(review: Review, source: Source) -> Self {
+        Self { review, source, doubts: Vec::new(), chance: 1.0, cost: 0.0 }
+    }
+
+    fn new(review: Review, source: Source, chance: f32, doubt: Option<String>) -> Self {
+        let faults = review.findings.iter().filter(|finding| finding.objects()).count() + review.blanks.len();
+        let chance = chance * OBJECTED_SHARE.powi(faults.min(2) as i32);
+        Self { review, source, doubts: doubt.into_iter().collect(), chance, cost: 0.0 }
+    }
+
+    pub fn objections(&self) -> impl Iterator<Item = &str> {
+        self.review.findings.iter().filter(|finding| finding.objects()).map(|finding| &*finding.message)
+    }
+
+    /// Whether no other source is worth waiting for. A blank is for the user to fill, unless a value was overlooked.
+    pub fn is_settled(&self) -> bool {
+        self.doubts.is_empty() && self.objections().next().is_none()
+    }
+
+    /// Takes in that another source gave the same line.
+    pub fn agree(&mut self, other: Self) {
+        if other.chance > self.chance {
+            self.chance = other.chance;
+            self.doubts.retain(|_| !other.doubts.is_empty());
+        }
+    }
+
+    /// Why the line may not even be listed, if so.
+    pub fn barred(&self) -> Option<String> {
+        let first =
+            |test: &dyn Fn(&Finding) -> bool| self.review.findings.iter().find(|it| test(it)).map(|it| &it.message);
+        let misses = first(&|finding| finding.weight == Weight::Incomplete || finding.misses_request());
+        let harm = self.doubts.first().or(misses).filter(|_| self.review.risk >= Risk::Destructive);
+        let fault = first(&|finding| finding.bars_line()).map(|fault| format!("no usable answer: {fault}"));
+        fault.or_else(|| Some(format!("not sure, and the nearest command destroys something ({})", harm?)))
+    }
+
+    /// Why the candidate must not be the answer, if so.
+    pub fn withheld(&self) -> Option<String> {
+        let is_far = self.chance < LEAST_CHANCE && !self.doubts.is_empty();
+        if is_far { Some("not sure: nothing fits well enough".to_owned()) } else { self.barred() }
+    }
+
+    pub fn conclude(self, checker: &Checker, previews: bool) -> Checked {
+        checker.conclude(self.review, &self.doubts, previews)
     }
 }
 
@@ -99,21 +136,16 @@ impl Candidate {
 pub fn conclude(candidates: Vec<Candidate>, commands: usize, checker: &Checker) -> Option<Answer> {
     let mut candidates = candidates.into_iter();
     let best = candidates.next()?;
-    let offers = best.review.offers().map(|text| (checker.review(&text), Vec::new()));
-    let others =
-        candidates.filter(|other| other.score <= best.score + ALTERNATIVE_MARGIN || other.source != best.source);
-    let mut alternatives: Vec<crate::check::Checked> = Vec::new();
-    for (review, doubts) in offers.chain(others.map(|other| (other.review, other.doubts))) {
-        let is_new = review.text() != best.review.text() && alternatives.iter().all(|it| it.command() != review.text());
+    let offers = best.review.offers().map(|text| Candidate::certain(checker.review(&text), best.source));
+    let mut alternatives: Vec<Checked> = Vec::new();
+    for other in offers.chain(candidates) {
+        let (text, risk) = (other.review.text(), other.review.risk);
+        let is_new = text != best.review.text() && alternatives.iter().all(|it| it.command() != text);
         // A list of alternatives has no place for a warning, so none may be more dangerous than the answer.
-        let is_safe = review.risk < Risk::Critical && review.risk <= best.review.risk.max(Risk::Unknown);
+        let is_safe = risk < Risk::Critical && risk <= best.review.risk.max(Risk::Unknown);
         if is_new && is_safe && alternatives.len() + 1 < commands {
-            alternatives.push(checker.conclude(review, &doubts, false));
+            alternatives.push(other.conclude(checker, false));
         }
     }
-    Some(Answer::Command {
-        checked: checker.conclude(best.review, &best.doubts, true),
-        source: Some(best.source),
-        alternatives,
-    })
+    Some(Answer::Command { source: Some(best.source), checked: best.conclude(checker, true), alternatives })
 }

@@ -72,8 +72,8 @@ impl Asker<'_> {
         if drafts.first().and_then(|best| best.question.as_ref()).is_some_and(|question| question.text == want) {
             return Ok(());
         }
-        let ranked = drafts.iter().map(|draft| (draft, Candidate::from_recipe(draft, &checker)));
-        let Some((draft, best)) = ranked.min_by(|a, b| a.1.score.total_cmp(&b.1.score)) else {
+        let ranked = drafts.iter().map(|draft| (draft, Candidate::from_recipe(draft, &request, &checker)));
+        let Some((draft, best)) = ranked.min_by(|a, b| a.1.cost.total_cmp(&b.1.cost)) else {
             anyhow::bail!("no recipe fits")
         };
         let findings = best
@@ -104,7 +104,9 @@ impl Asker<'_> {
         let checker = Checker { docs: self.docs, host: self.host, request: Some(&request) };
         let drafts = self.library.drafts(&request, self.host);
         let sure = drafts.first().filter(|best| {
-            best.id == self.id && best.is_sure() && Candidate::from_recipe(best, &checker).withheld().is_none()
+            best.id == self.id
+                && best.is_sure()
+                && Candidate::from_recipe(best, &request, &checker).withheld().is_none()
         });
         sure.map_or(Ok(()), |best| anyhow::bail!("this near miss gets `{}`", best.command))
     }

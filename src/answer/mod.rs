@@ -1,32 +1,42 @@
-//! From a request to an answer: recipes first, then a model, with every candidate checked and ranked.
+//! From a request to an answer: what the user taught us, recipes, then a model, with every candidate checked and ranked.
 
 mod candidate;
+pub mod confidence;
+mod consult;
 pub mod examples;
+pub mod lessons;
+pub mod names;
+mod retrieve;
+mod revise;
+mod suggest;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, Checker};
-use crate::command::Quoting;
 use crate::host::Host;
 use crate::index::Docs;
-use crate::model::endpoint::Endpoint;
+use crate::model::Wanted;
+use crate::model::chat::Brief;
 use crate::model::local::LocalModel;
-use crate::model::{Wanted, chat, reply};
-use crate::recipe::{Library, Question};
-use crate::redact::Masked;
+use crate::recipe::{Draft, Library, Question};
 use crate::request::Request;
+use crate::settings;
+use crate::store::{Stance, Store};
 use crate::text::visible;
 use candidate::Candidate;
+pub use consult::brief;
+pub use retrieve::nearest;
 
 /// The most recipe drafts that are checked for one request.
 const MAX_DRAFTS: usize = 6;
-/// An alternative may score this much worse than the answer.
+/// An alternative may cost this much more than the answer.
 const ALTERNATIVE_MARGIN: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
+    Learned,
     Recipe,
     Model,
     Endpoint,
@@ -56,61 +66,120 @@ pub struct Answerer<'a> {
     pub library: &'a Library,
     pub docs: &'a Docs,
     pub model: &'a LocalModel,
+    pub store: &'a Store,
     pub host: &'a Host,
     pub wanted: Wanted<'a>,
 }
 
-impl Answerer<'_> {
+impl<'a> Answerer<'a> {
     pub fn answer(&self, text: &str, options: Options) -> Result<Answer> {
-        let request = Request::read(text.trim(), self.host)?;
-        anyhow::ensure!(!request.text.is_empty(), "the request is empty");
-        let checker = Checker { docs: self.docs, host: self.host, request: Some(&request) };
-        let uses_recipes = options.recipes && self.host.variable("SAYSO_RECIPES") != Some("off");
-        let drafts = if uses_recipes { self.library.drafts(&request, self.host) } else { Vec::new() };
-        if let Some(question) =
-            drafts.first().filter(|best| best.doubts.is_empty()).and_then(|best| best.question.clone())
+        let request = self.read(text)?;
+        let checker = self.checker(Some(&request));
+        let uses_recipes = options.recipes && settings::is_on(self.host, "recipes");
+        let learned = uses_recipes.then(|| lessons::recall(&request, self.store, &checker)).flatten();
+        let needs_drafts = uses_recipes && (learned.is_none() || options.commands > 1);
+        let mut drafts = if needs_drafts { self.library.drafts(&request, self.host) } else { Vec::new() };
+        if let Some(question) = drafts
+            .first()
+            .filter(|best| best.doubts.is_empty() && learned.is_none())
+            .and_then(|best| best.question.clone())
         {
             return Ok(Answer::Question(question));
         }
+        drafts.retain(|draft| draft.question.is_none());
 
-        let mut candidates: Vec<Candidate> = Vec::new();
-        for draft in drafts.iter().filter(|draft| draft.question.is_none()).take(MAX_DRAFTS) {
-            let best = candidates.iter().map(|candidate| candidate.score).fold(f32::MAX, f32::min);
-            if draft.cost > best + if options.commands > 1 { ALTERNATIVE_MARGIN } else { 0.0 } {
-                break;
+        let (recipes, reason) = rank_drafts(&drafts, &request, &checker, options.commands);
+        let mut pool = Pool { candidates: learned.into_iter().chain(recipes).collect(), reason };
+        if !pool.candidates.first().is_some_and(Candidate::is_settled) {
+            let hits = nearest(&request, self.docs, self.host);
+            for hit in hits.iter().filter(|_| uses_recipes) {
+                let example = |command: String| Candidate::from_example(&command, &hit.page, hit.coverage, &checker);
+                let example = retrieve::filled(hit, &request).map(example);
+                example.into_iter().filter(|it| it.withheld().is_none()).for_each(|it| pool.add(it));
             }
-            candidates.push(Candidate::from_recipe(draft, &checker));
-        }
-        candidates.sort_by(|a, b| a.score.total_cmp(&b.score));
-        let mut reason = candidates.first().and_then(Candidate::withheld);
-        // Where the nearest recipe is too dangerous to guess, a further one is only less right.
-        let limit = candidates.first().map_or(0.0, |best| best.score + ALTERNATIVE_MARGIN);
-        candidates.retain(|candidate| candidate.withheld().is_none() && candidate.score <= limit);
-
-        let source = if Endpoint::of(self.host).is_some() { Source::Endpoint } else { Source::Model };
-        if options.model && !candidates.first().is_some_and(|best| best.is_beyond(source)) {
-            match self.generate(&request.text).map(|command| Candidate::from_model(&command, source, &checker)) {
-                Ok(candidate) if candidate.withheld().is_none() => candidates.push(candidate),
-                Ok(candidate) => reason = candidate.withheld(),
-                Err(error) => reason = Some(format!("no recipe fits, and {error:#}")),
+            if options.model {
+                self.add_model(&mut pool, &brief(&request, drafts.first(), &hits), &checker);
             }
-            candidates.sort_by(|a, b| a.score.total_cmp(&b.score));
         }
-        Ok(candidate::conclude(candidates, options.commands, &checker).unwrap_or_else(|| {
-            Answer::Nothing(visible(&reason.unwrap_or_else(|| "not sure: no recipe fits".to_owned())))
-        }))
+        Ok(pool.conclude(options.commands, &checker))
     }
 
-    /// The command that the endpoint or the local model gives for `request`.
-    fn generate(&self, request: &str) -> Result<String> {
-        let Some(endpoint) = Endpoint::of(self.host) else {
-            anyhow::ensure!(self.model.is_installed(), "no model is installed: `sayso setup` gets one");
-            let completion = self.model.complete(&chat::conversation(request), self.host, self.wanted);
-            return completion.and_then(|completion| reply::command(&completion)).context("the model failed");
-        };
-        let masked = Masked::new(request);
-        let completion = endpoint.complete(&chat::conversation(&masked.text), self.wanted);
-        let command = completion.and_then(|completion| reply::command(&completion)).context("the endpoint failed")?;
-        Ok(masked.restore(&command, |before, secret| Quoting::after(before).escape(secret)))
+    pub fn checker(&self, request: Option<&'a Request>) -> Checker<'a> {
+        Checker { docs: self.docs, host: self.host, request }
+    }
+
+    /// The request, with the user's standing preferences. What it names itself comes before them.
+    fn read(&self, text: &str) -> Result<Request> {
+        let mut request = Request::read(text.trim(), self.host)?;
+        anyhow::ensure!(!request.text.is_empty(), "the request is empty");
+        let set = |name, stance| settings::words(self.host, name).map(move |program| (program.to_owned(), stance));
+        let stored = self.store.preferences().unwrap_or_default();
+        for (program, stance) in
+            stored.into_iter().chain(set("prefer", Stance::Prefer)).chain(set("never", Stance::Never))
+        {
+            let is_named = request.asked_for.contains(&program)
+                || request.tokens.first().is_some_and(|first| first.text == program && program == "sudo");
+            match stance {
+                Stance::Prefer => request.preferred.push(program),
+                Stance::Never if !is_named => request.ruled_out.push(program),
+                Stance::Never => {}
+            }
+        }
+        Ok(request)
+    }
+
+    fn add_model(&self, pool: &mut Pool, brief: &Brief, checker: &Checker) {
+        match settings::is_on(self.host, "model").then(|| self.consult(brief, checker)) {
+            Some(Ok(candidates)) => candidates.into_iter().for_each(|candidate| pool.add(candidate)),
+            Some(Err(error)) => pool.reason = Some(format!("no recipe fits, and {error:#}")),
+            None => {}
+        }
+    }
+}
+
+/// The drafts that may be offered, best first, and why the best one may not, if so.
+fn rank_drafts(
+    drafts: &[Draft],
+    request: &Request,
+    checker: &Checker,
+    commands: usize,
+) -> (Vec<Candidate>, Option<String>) {
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for draft in drafts.iter().take(MAX_DRAFTS) {
+        let best = candidates.iter().map(|candidate| candidate.cost).fold(f32::MAX, f32::min);
+        if draft.cost > best + if commands > 1 { ALTERNATIVE_MARGIN } else { 0.0 } {
+            break;
+        }
+        candidates.push(Candidate::from_recipe(draft, request, checker));
+    }
+    candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    let reason = candidates.first().and_then(Candidate::withheld);
+    // Where the nearest recipe is too dangerous to guess, a further one is only less right.
+    let (limit, chance) = candidates.first().map_or((0.0, 0.0), |best| (best.cost + ALTERNATIVE_MARGIN, best.chance));
+    candidates.iter_mut().for_each(|candidate| candidate.chance = candidate.chance.min(chance));
+    candidates.retain(|candidate| candidate.withheld().is_none() && candidate.cost <= limit);
+    (candidates, reason)
+}
+
+/// The candidates that may be offered, likeliest first, and what to say if there are none.
+#[derive(Default)]
+struct Pool {
+    candidates: Vec<Candidate>,
+    reason: Option<String>,
+}
+
+impl Pool {
+    fn add(&mut self, candidate: Candidate) {
+        match self.candidates.iter_mut().find(|known| known.review.text() == candidate.review.text()) {
+            Some(known) => known.agree(candidate),
+            None if candidate.withheld().is_none() => self.candidates.push(candidate),
+            None => self.reason = candidate.withheld(),
+        }
+        self.candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+    }
+
+    fn conclude(self, commands: usize, checker: &Checker) -> Answer {
+        let nothing = || Answer::Nothing(visible(self.reason.as_deref().unwrap_or("not sure: no recipe fits")));
+        candidate::conclude(self.candidates, commands, checker).unwrap_or_else(nothing)
     }
 }

@@ -43,7 +43,12 @@ impl Finding {
 
     /// Whether the line must not be offered as an answer at all.
     pub fn bars_line(&self) -> bool {
-        matches!(self.code, "refused" | "syntax" | "hidden-characters" | "changes-unasked")
+        matches!(self.code, "refused" | "syntax" | "hidden-characters" | "changes-unasked" | "ruled-out")
+    }
+
+    /// Whether another line might do better.
+    pub fn objects(&self) -> bool {
+        matches!(self.weight, Weight::Incomplete | Weight::Wrong)
     }
 
     pub fn is_from_manual(&self) -> bool {

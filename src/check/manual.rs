@@ -303,6 +303,10 @@ impl<'a> Manual<'a> {
         }
     }
 
+    pub fn defines(&self, option: &str) -> bool {
+        self.pages.iter().any(|page| page.entry(option).is_some())
+    }
+
     /// The documented option or subcommand that `name` is closest to.
     pub fn nearest(&self, part: &Part) -> Option<String> {
         let options = self.pages.iter().flat_map(|page| page.options()).map(|entry| entry.name.as_str());
@@ -311,7 +315,7 @@ impl<'a> Manual<'a> {
         let distances = options.chain(subcommands).map(|known| (strsim::osa_distance(known, &part.name), known));
         distances
             .min()
-            .filter(|(distance, _)| *distance <= part.name.trim_start_matches('-').len() / 4)
+            .filter(|(distance, _)| *distance <= (part.name.trim_start_matches('-').len() + 1) / 4)
             .map(|(_, known)| known.to_owned())
     }
 }

@@ -2,6 +2,7 @@
 
 mod english;
 mod facts;
+mod failure;
 mod finding;
 mod manual;
 mod matcher;
@@ -121,6 +122,18 @@ impl Checker<'_> {
         review
     }
 
+    /// `checked` with its previews, as they are now.
+    pub fn with_previews(&self, checked: &Checked) -> Checked {
+        let fresh = self.conclude(self.review(&checked.command), &[], true);
+        let repairs = checked.notes.iter().filter(|note| note.part == "repaired").cloned();
+        Checked {
+            unverified: checked.unverified.clone(),
+            blanks: checked.blanks.clone(),
+            notes: repairs.chain(fresh.notes).collect(),
+            ..fresh
+        }
+    }
+
     /// The finished verdict. `doubts` go first under `unverified`.
     pub fn conclude(&self, review: Review, doubts: &[String], previews: bool) -> Checked {
         let assessment = self.parse(&review.text).map_or_else(
@@ -172,12 +185,23 @@ impl Review {
         self.findings.iter().filter_map(|finding| Some(finding.offer.as_ref()?.apply(&self.text)))
     }
 
+    /// Drops what does not apply to a line of the user's own, which may say more than its request.
+    pub fn trust_teacher(&mut self) {
+        self.findings.retain(|finding| {
+            !matches!(finding.weight, Weight::Unconfirmed | Weight::Incomplete) && finding.code != "invented-path"
+        });
+    }
+
     /// Drops what does not apply to a recipe, whose text is vetted and which says itself what it leaves out.
     pub fn trust_wording(&mut self) {
         self.findings.retain(|finding| {
             finding.weight != Weight::Unconfirmed && !matches!(finding.code, "invented-path" | "missing-value")
         });
     }
+}
+
+pub fn has_subcommands(program: &str) -> bool {
+    facts::FACTS.program.get(program).is_some_and(|facts| facts.subcommands.is_some())
 }
 
 /// Line breaks and tabs are part of the shell's syntax, and the shells draw them safely.

@@ -7,16 +7,20 @@ use crate::config::Paths;
 use crate::helper::{self, client, message::Message};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
+use crate::model::installed::Installed;
 use crate::model::{catalogue, encoder, engine, gguf};
 use crate::prompt::display::{Row, Tone};
-use crate::recipe::{Library, recipe_files};
+use crate::recipe::{Library, users_recipe_files};
 use crate::redact::Masked;
+use crate::settings;
+use crate::store::Store;
 use crate::text::{byte_size, pattern};
 
 /// Exits with 1 where something is broken. What is merely not set up is no fault.
 pub fn run() -> Result<ExitCode> {
-    let (paths, host) = (Paths::from_env()?, Host::current(Shell::default()));
-    let library = Library::load(&recipe_files(&paths.recipes()), None);
+    let (paths, mut host) = (Paths::from_env()?, Host::current(Shell::default()));
+    let applied = settings::apply(&paths, &mut host);
+    let library = Library::load(&users_recipe_files(&paths, applied.project.as_ref()), None);
     let mut rows = vec![
         Row::new("version", env!("CARGO_PKG_VERSION"), Tone::Plain),
         Row::new("files", &format!("{} and {}", paths.config.display(), paths.data.display()), Tone::Plain),
@@ -24,6 +28,8 @@ pub fn run() -> Result<ExitCode> {
         Row::new("recipes", &library.recipes().len().to_string(), Tone::Plain),
     ];
     rows.extend(library.faults.iter().map(|fault| Row::new("recipes", &format!("skipped {fault}"), Tone::Danger)));
+    rows.extend(applied.faults.iter().map(|fault| Row::new("settings", &format!("skipped {fault}"), Tone::Danger)));
+    rows.extend([key_row(&host)].into_iter().chain(store_rows(&Store::new(&paths))));
     rows.push(match Docs::counts(&paths.index()) {
         Ok(counts) => Row::new("index", &counts.to_string(), Tone::Plain),
         Err(error) => {
@@ -58,6 +64,27 @@ fn helper_row(paths: &Paths) -> Row {
     }
 }
 
+/// The widget exports what it found on our key, as only the shell knows its bindings.
+fn key_row(host: &Host) -> Row {
+    let key = settings::text(host, "key");
+    match host.variable("SAYSO_KEY_CLASH") {
+        Some(owner) => {
+            Row::new("key", &format!("{key} is left to your own binding, {owner}: set another `key`"), Tone::Doubt)
+        }
+        None => Row::new("key", key, Tone::Plain),
+    }
+}
+
+fn store_rows(store: &Store) -> Vec<Row> {
+    let learned = match store.lessons() {
+        Ok(lessons) => Row::new("learned", &lessons.len().to_string(), Tone::Plain),
+        Err(error) => Row::new("learned", &format!("{error:#}"), Tone::Danger),
+    };
+    let damaged =
+        store.set_aside_files().into_iter().map(|file| format!("{} was damaged, and is set aside", file.display()));
+    [learned].into_iter().chain(damaged.map(|text| Row::new("learned", &text, Tone::Doubt))).collect()
+}
+
 fn encoder_row(paths: &Paths) -> Row {
     match encoder::is_downloaded(&paths.encoder()).then(|| encoder::prepare(&paths.encoder())) {
         Some(Ok(_)) => Row::new("encoder", &catalogue::encoder_base().name, Tone::Plain),
@@ -67,11 +94,13 @@ fn encoder_row(paths: &Paths) -> Row {
 }
 
 fn model_row(paths: &Paths) -> Row {
-    match catalogue::current(&paths.models()) {
-        Some((name, file)) if gguf::is_whole(&file) => {
+    match Installed::current(&paths.models()) {
+        Some(Installed { name, file, .. }) if gguf::is_whole(&file) => {
             Row::new("model", &format!("{name} ({})", byte_size(file.metadata().map_or(0, |it| it.len()))), Tone::Plain)
         }
-        Some((name, _)) => Row::new("model", &format!("{name} is damaged: run `sayso setup`"), Tone::Danger),
+        Some(Installed { name, .. }) => {
+            Row::new("model", &format!("{name} is damaged: run `sayso setup`"), Tone::Danger)
+        }
         None => Row::new("model", "none, so only recipes answer: `sayso setup` gets one", Tone::Doubt),
     }
 }

@@ -2,7 +2,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::host::Shell;
+use crate::command::quote;
+use crate::config::Paths;
+use crate::host::{Host, Shell};
+use crate::settings::{self, key::Keys};
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -10,12 +13,25 @@ pub struct Init {
 }
 
 impl Init {
+    /// It prints nothing but the script, whatever is wrong with the settings: a shell's start must be silent.
     pub fn run(self) -> Result<ExitCode> {
-        let script = match self.shell {
-            Shell::Zsh => include_str!("../../shell/sayso.zsh"),
-            Shell::Bash => include_str!("../../shell/sayso.bash"),
-            Shell::Fish => include_str!("../../shell/sayso.fish"),
+        let (script, assign) = match self.shell {
+            Shell::Zsh => (include_str!("../../shell/sayso.zsh"), "typeset -g NAME="),
+            Shell::Bash => (include_str!("../../shell/sayso.bash"), "NAME="),
+            Shell::Fish => (include_str!("../../shell/sayso.fish"), "set -g NAME "),
         };
+        let mut host = Host::current(self.shell);
+        let _ = Paths::from_env().map(|paths| settings::apply(&paths, &mut host));
+        let if_on = |name, value: String| if settings::is_on(&host, name) { value } else { String::new() };
+        let keys = Keys::parse(settings::text(&host, "key")).map(|keys| keys.spelling(self.shell)).unwrap_or_default();
+        for (name, value) in [
+            ("_sayso_keys", keys),
+            ("_sayso_trigger", if_on("trigger", format!("{} ", settings::text(&host, "trigger")))),
+            ("_sayso_uses_tab", if_on("tab", "1".to_owned())),
+            ("_sayso_uses_hint", if_on("hint", "1".to_owned())),
+        ] {
+            super::say(format_args!("{}{}", assign.replace("NAME", name), quote(&value, self.shell)))?;
+        }
         super::say(script.trim_end())?;
         Ok(ExitCode::SUCCESS)
     }

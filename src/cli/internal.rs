@@ -5,10 +5,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use indicatif::ProgressBar;
 
 use crate::config::Paths;
 use crate::helper::{client, message::Message, server};
+use crate::host::{Host, Shell};
+use crate::index::build;
 use crate::model::child;
+use crate::model::installed::Installed;
 
 #[derive(clap::Subcommand)]
 pub enum Internal {
@@ -21,7 +25,9 @@ pub enum Internal {
     #[command(hide = true)]
     Helper { config: PathBuf, data: PathBuf, runtime: PathBuf },
     #[command(hide = true)]
-    ModelProcess { file: PathBuf, threads: usize, idle_seconds: u64 },
+    Reindex { index: PathBuf, tldr: PathBuf },
+    #[command(hide = true)]
+    ModelProcess { models: PathBuf, name: String, threads: usize, idle_seconds: u64 },
 }
 
 impl Internal {
@@ -34,8 +40,11 @@ impl Internal {
                 super::say(paths.socket().display())?;
             }
             Self::Helper { config, data, runtime } => server::serve(&Paths { config, data, runtime })?,
-            Self::ModelProcess { file, threads, idle_seconds } => {
-                child::serve(&file, threads, Duration::from_secs(idle_seconds))?
+            Self::Reindex { index, tldr } => {
+                build::build_for(&Host::current(Shell::default()), &index, &tldr, |_| ProgressBar::hidden())?;
+            }
+            Self::ModelProcess { models, name, threads, idle_seconds } => {
+                child::serve(&Installed::named(&models, &name), threads, Duration::from_secs(idle_seconds))?
             }
         }
         Ok(ExitCode::SUCCESS)

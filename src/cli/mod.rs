@@ -5,10 +5,13 @@ mod doctor;
 mod explain;
 mod init;
 mod internal;
+mod learned;
+mod model;
 mod output;
 mod recipes;
 mod setup;
 mod status;
+mod trust;
 mod widget;
 
 use std::io::{self, Write};
@@ -40,9 +43,14 @@ enum Command {
     Explain(explain::Explain),
     /// Fetch the tldr pages and a model, and build the index
     Setup(setup::Setup),
-    /// List, search and check recipes
+    /// List, choose and remove language models
+    #[command(subcommand)]
+    Model(model::Model),
+    /// List, search and check recipes, and manage what sayso has learned
     #[command(subcommand)]
     Recipes(recipes::Recipes),
+    /// Let this project's .sayso folder count, as it is now
+    Trust(trust::Trust),
     /// Show the state of the helper, the index and the model
     Status(status::Status),
     /// End the helper
@@ -66,7 +74,9 @@ pub fn run() -> ExitCode {
         Command::Ask(ask) => ask.run(),
         Command::Explain(explain) => explain.run(),
         Command::Setup(setup) => setup.run(),
+        Command::Model(model) => model.run(),
         Command::Recipes(recipes) => recipes.run(),
+        Command::Trust(trust) => trust.run(),
         Command::Status(status) => status.run(),
         Command::Stop => status::stop(),
         Command::Doctor => doctor::run(),

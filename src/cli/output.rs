@@ -29,15 +29,17 @@ impl Output {
     /// The helper's answer to `request`. With `--json`, an error too is printed as an object.
     pub fn fetch(&self, request: Message) -> Result<Answer> {
         let fetch = || -> Result<Answer> {
-            let login =
-                std::env::var_os("SHELL").and_then(|path| Shell::named(Path::new(&path).file_name()?.to_str()?));
-            let host = Host::current(self.shell.or(login).unwrap_or_default());
+            let host = Host::current(self.shell.unwrap_or_else(login_shell));
             let reply = client::call(&Paths::from_env()?, request.with_host(&host), &mut ())?;
             reply.text("faults").unwrap_or_default().lines().for_each(|fault| complain(&format!("skipped {fault}")));
             Ok(serde_json::from_str(reply.text("json").context("the helper's reply is empty")?)?)
         };
         fetch().inspect_err(|error| drop(self.json.then(|| print_json(&Answer::Nothing(format!("{error:#}"))))))
     }
+}
+
+pub fn login_shell() -> Shell {
+    std::env::var_os("SHELL").and_then(|path| Shell::named(Path::new(&path).file_name()?.to_str()?)).unwrap_or_default()
 }
 
 pub fn print_json(answer: &Answer) -> Result<()> {

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use super::learned::{self, Learned};
 use super::{complain, say};
 use crate::answer::examples;
 use crate::config::{Paths, replace_file};
@@ -11,8 +12,9 @@ use crate::host::{Host, Shell};
 use crate::index::Docs;
 use crate::model::encoder::Encoder;
 use crate::recipe::ndf::Import;
-use crate::recipe::{Library, recipe_files};
+use crate::recipe::{Library, recipe_files, users_recipe_files};
 use crate::request::Request;
+use crate::settings;
 use crate::text::{counted, pattern, visible};
 
 #[derive(clap::Subcommand)]
@@ -29,14 +31,17 @@ pub enum Recipes {
         /// Files or folders [default: your own recipes]
         paths: Vec<PathBuf>,
     },
-    /// Turn a dataset in TERMy's NDF 0.0 into a recipe file of your own
-    Import { folder: PathBuf },
+    /// Take in a file from `export`, or turn a folder in TERMy's NDF 0.0 into a recipe file of your own
+    Import { path: PathBuf },
+    #[command(flatten)]
+    Learned(Learned),
 }
 
 impl Recipes {
     pub fn run(self) -> Result<ExitCode> {
         let paths = Paths::from_env()?;
-        let mut files = recipe_files(&paths.recipes());
+        let mut host = Host::current(Shell::Bash);
+        let mut files = users_recipe_files(&paths, settings::apply(&paths, &mut host).project.as_ref());
         match self {
             Self::List => {
                 for recipe in Library::load(&files, None).recipes().iter().map(|recipe| &recipe.source) {
@@ -46,7 +51,6 @@ impl Recipes {
                 }
             }
             Self::Search { words } => {
-                let host = Host::current(Shell::Bash);
                 let library = Library::load(&files, Encoder::open(&paths.encoder()));
                 for draft in library.drafts(&Request::read(&words.join(" "), &host)?, &host) {
                     let line = format!(
@@ -60,7 +64,9 @@ impl Recipes {
                     say(visible(line.trim_end()))?;
                 }
             }
-            Self::Import { folder } => import(&folder, &paths.recipes())?,
+            Self::Learned(learned) => learned.run(&paths)?,
+            Self::Import { path } if path.is_file() => learned::import(&path, &paths)?,
+            Self::Import { path } => import(&path, &paths.recipes())?,
             Self::Check { paths: named } => {
                 let mut checked = if named.is_empty() { files.clone() } else { Vec::new() };
                 for path in named {

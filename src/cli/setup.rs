@@ -4,13 +4,15 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::{complain, prompt, say};
+use super::model::agree_to_download;
+use super::{complain, say};
 use crate::config::{Paths, replace_file};
 use crate::host::{Host, Shell};
 use crate::index::{build, tldr};
 use crate::model::catalogue::{self, Entry};
 use crate::model::download::{self, Refused};
-use crate::model::{encoder, gguf};
+use crate::model::installed::Installed;
+use crate::model::{encoder, gguf, hub};
 use crate::text::byte_size;
 
 const MAX_TLDR_BYTES: u64 = 100 << 20;
@@ -43,11 +45,8 @@ impl Setup {
             Err(error) if self.tldr.is_none() => complain(&format!("{error:#}; going on without new ones")),
             outcome => outcome?,
         }
-        let pages = tldr::read_archive(&paths.tldr_archive()).unwrap_or_default();
-        let sources = build::man_sources(&Host::current(Shell::default()));
-        let progress = download::progress_bar(sources.len() as u64, "{pos}/{len}").with_message("man pages");
-        let counts = build::build(&paths.index(), &sources, &pages, &progress)?;
-        progress.finish_and_clear();
+        let bar = |pages| download::progress_bar(pages, "{pos}/{len}").with_message("man pages");
+        let counts = build::build_for(&Host::current(Shell::default()), &paths.index(), &paths.tldr_archive(), bar)?;
         say(format_args!("Indexed {counts}."))?;
         if let Err(error) = install_encoder(&paths.encoder()) {
             complain(&format!("cannot install the encoder: {error:#}. Without it, recipes know fewer wordings"));
@@ -68,30 +67,22 @@ impl Setup {
     }
 
     fn install_model(&self, wanted: &[Entry], models: &Path) -> Result<()> {
-        if let Some((name, _)) =
-            catalogue::current(models).filter(|(_, file)| self.model.is_none() && gguf::is_whole(file))
+        if let Some(Installed { name, .. }) =
+            Installed::current(models).filter(|model| self.model.is_none() && gguf::is_whole(&model.file))
         {
             return say(format_args!("The model {name} is installed."));
         }
         for entry in wanted {
-            if !entry.is_downloaded(models) {
-                say(format_args!(
-                    "Model: {} ({}), a download of {}.",
-                    entry.name,
-                    entry.repository,
-                    byte_size(entry.download_bytes())
-                ))?;
-                if !self.yes && !prompt("Download it? [Y/n]").is_some_and(|reply| matches!(&*reply, "" | "y" | "yes")) {
-                    return say("No model was installed. Recipes work without one, and `sayso setup --yes` gets it.");
-                }
+            if !agree_to_download(entry, models, self.yes)? {
+                return say("No model was installed. Recipes work without one, and `sayso setup --yes` gets it.");
             }
-            match entry.install(&catalogue::hub(), models) {
+            match entry.install(&hub::address(), models).and_then(|model| model.select()) {
                 Ok(()) => return say(format_args!("The model {} is installed.", entry.name)),
                 Err(error) if error.is::<Refused>() => say(format_args!("Not available ({}).", error.root_cause()))?,
                 Err(error) => bail!("{error:#}. Recipes work meanwhile, and `sayso setup` goes on from here"),
             }
         }
-        bail!("{} serves none of the models. Recipes work without one", catalogue::hub())
+        bail!("{} serves none of the models. Recipes work without one", hub::address())
     }
 }
 
@@ -100,7 +91,7 @@ fn install_encoder(folder: &Path) -> Result<()> {
     if !encoder::is_downloaded(folder) {
         say(format_args!("Encoder: {}, a download of {}.", base.repository, byte_size(base.download_bytes())))?;
     }
-    base.download(&catalogue::hub(), folder)?;
+    base.download(&hub::address(), folder)?;
     encoder::prepare(folder)?;
     say("The encoder is installed.")
 }

@@ -8,7 +8,7 @@ use super::say;
 use crate::config::Paths;
 use crate::helper::{self, client, message::Message};
 use crate::index::Docs;
-use crate::model::catalogue;
+use crate::model::installed::Installed;
 use crate::prompt::display::{Row, Tone};
 
 #[derive(clap::Args)]
@@ -30,12 +30,12 @@ impl Status {
             (Some(_), Some(_)) => "running",
         };
         let live = live.unwrap_or_default();
-        let (index, model) = (Docs::counts(&paths.index()), catalogue::current(&paths.models()));
+        let (index, model) = (Docs::counts(&paths.index()), Installed::current(&paths.models()));
         if self.json {
             say(json!({
                 "pid": pid, "state": state, "version": env!("CARGO_PKG_VERSION"), "socket": paths.socket().to_string_lossy(),
-                "index": index.ok(), "model": model.as_ref().map(|(name, _)| name),
-                "model_file": model.as_ref().map(|(_, file)| file.to_string_lossy()),
+                "index": index.ok(), "model": model.as_ref().map(|model| &model.name),
+                "model_file": model.as_ref().map(|model| model.file.to_string_lossy()),
                 "model_pid": live.model_pid, "last_generation": live.last_generation,
             }))?;
             return Ok(ExitCode::SUCCESS);
@@ -44,7 +44,7 @@ impl Status {
         let rows = [
             ("helper", pid.map_or_else(|| state.to_owned(), |pid| format!("{state}, pid {pid}"))),
             ("index", index.map_or_else(|error| error.to_string(), |counts| counts.to_string())),
-            ("model", model.map_or_else(|| "none".to_owned(), |(name, _)| format!("{name}, {loaded}"))),
+            ("model", model.map_or_else(|| "none".to_owned(), |model| format!("{}, {loaded}", model.name))),
         ];
         print_rows(&rows.map(|(label, text)| Row::new(label, &text, Tone::Plain)))?;
         Ok(ExitCode::SUCCESS)

@@ -7,10 +7,15 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use anyhow::{Context, Result, ensure};
 use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
 
+use crate::answer::lessons::Outcome;
+use crate::check::Checker;
 use crate::config::Paths;
 use crate::helper::client::{self, Waiter};
 use crate::helper::message::Message;
+use crate::index::Docs;
 use crate::prompt::Prompt;
+use crate::settings;
+use crate::store::Store;
 use crate::text::{is_deceptive, pattern};
 
 const CTRL_C: u8 = 3;
@@ -20,10 +25,13 @@ const RESTORE_CURSOR: &str = "\x1b8";
 
 pub fn run() -> Result<()> {
     let request = Message::read(&mut io::stdin().lock())?;
+    if request.text("key") == Some("ran") {
+        return learn(&request).context("the command was not learned");
+    }
     let mut terminal = Terminal::open();
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
     let (event, host) = (request.event()?, request.host());
-    let prompt = Prompt::new(&event, &host);
+    let prompt = Prompt::new(&event, &host, &[]);
     let mut ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
         let reply = client::call(&Paths::from_env()?, request.clone(), waiter)?;
@@ -35,6 +43,18 @@ pub fn run() -> Result<()> {
     );
     let typed = terminal.map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
     Ok(write!(io::stdout(), "{edit}{typed}")?)
+}
+
+/// A line that followed an answer has succeeded.
+fn learn(request: &Message) -> Result<()> {
+    let (paths, mut host) = (Paths::from_env()?, request.host());
+    settings::apply(&paths, &mut host);
+    // Under `sudo -E` the home is another user's, and not ours to write to.
+    if !settings::is_on(&host, "learn") || paths.check_owner().is_err() {
+        return Ok(());
+    }
+    let outcome: Outcome = serde_json::from_str(request.text("state").unwrap_or_default())?;
+    outcome.learn(&Store::new(&paths), &Checker { docs: &Docs::default(), host: &host, request: None })
 }
 
 /// The user's terminal, with each key coming to us as it is typed.

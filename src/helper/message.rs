@@ -88,13 +88,18 @@ impl Message {
         let key = match self.text("key") {
             Some("ask") => Key::Ask,
             Some("enter") => Key::Enter,
+            Some("tab") => Key::Tab,
+            Some("hint") => Key::Hint,
             _ => bail!("this shell has another version's widget: open a new shell"),
         };
         let line = String::from_utf8_lossy(self.bytes("line").unwrap_or_default()).into_owned();
         Ok(Event {
             key,
             line,
+            cursor: self.number("cursor"),
             state: self.text("state").unwrap_or_default().to_owned(),
+            trigger: self.text("trigger").unwrap_or_default().to_owned(),
+            failed: self.text("failed").unwrap_or_default().to_owned(),
             waiting: self.number("waiting"),
         })
     }

@@ -46,6 +46,12 @@ struct Server {
 /// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
 pub fn serve(paths: &Paths) -> Result<()> {
     detach();
+    // Each of glibc's arenas would keep its own free memory.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a limit, before there are threads.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 2)
+    };
     let Some(lock) = Lock::take(paths)? else { return Ok(()) };
     // With the lock held, any socket here is a dead helper's.
     let _ = fs::remove_file(paths.socket());

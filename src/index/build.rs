@@ -7,7 +7,7 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::{Counts, IndexFile, man, man_key, tldr, tldr_key};
+use super::{Counts, IndexFile, man, man_key, search, tldr, tldr_key};
 use crate::config::Stamp;
 use crate::host::Host;
 
@@ -27,6 +27,14 @@ pub fn man_sources(host: &Host) -> Vec<PathBuf> {
     by_tool.into_values().filter(|pages| pages.len() <= MAX_PAGES_PER_TOOL).flatten().collect()
 }
 
+/// Writes the index at `path` from `host`'s man pages and any tldr `archive`, with a progress bar.
+pub fn build_for(host: &Host, path: &Path, archive: &Path, bar: impl Fn(u64) -> ProgressBar) -> Result<Counts> {
+    let sources = man_sources(host);
+    let progress = bar(sources.len() as u64);
+    build(path, &sources, &tldr::read_archive(archive).unwrap_or_default(), &progress)
+        .inspect(|_| progress.finish_and_clear())
+}
+
 /// Writes the index at `path`. A man page that cannot be read is left out.
 pub fn build(
     path: &Path,
@@ -43,6 +51,7 @@ pub fn build(
     for page in tldr_pages {
         records.insert(tldr_key(&page.name), postcard::to_stdvec(page)?);
     }
+    search::add_records(tldr_pages, &mut records)?;
     IndexFile::write(path, &records)?;
     Ok(IndexFile::open(path)?.counts())
 }

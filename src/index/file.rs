@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -57,8 +57,13 @@ impl IndexFile {
         ensure!(index.map.starts_with(MAGIC), "the index is damaged: {REMEDY}");
         let format = index.number(MAGIC.len()).unwrap_or_default();
         ensure!(format == FORMAT as usize, "index format {format}, expected {FORMAT}: {REMEDY}");
-        let checksum = index.map.get(CHECKED_FROM..).map(|checked| crc32fast::hash(checked) as usize);
-        ensure!(checksum.is_some() && checksum == index.number(MAGIC.len() + 4), "the index is damaged: {REMEDY}");
+        // Read, and not through the map, which would keep all of it in memory.
+        let mut checked = flate2::CrcReader::new(&file);
+        (&file).seek(SeekFrom::Start(CHECKED_FROM as u64))?;
+        io::copy(&mut checked, &mut io::sink())?;
+        let is_whole =
+            checked.crc().amount() > 0 && Some(checked.crc().sum() as usize) == index.number(MAGIC.len() + 4);
+        ensure!(is_whole, "the index is damaged: {REMEDY}");
         Ok(index)
     }
 
@@ -82,8 +87,9 @@ impl IndexFile {
     }
 
     pub fn counts(&self) -> Counts {
-        let man_pages = self.offsets().partition_point(|offset| self.record(offset).0.starts_with("man:"));
-        Counts { man_pages, tldr_pages: self.offsets().len() - man_pages }
+        let before = |key: &str| self.offsets().partition_point(|offset| self.record(offset).0 < key);
+        let count = |kind: &str| before(&format!("{kind};")) - before(&format!("{kind}:"));
+        Counts { man_pages: count("man"), tldr_pages: count("tldr") }
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod build;
 mod file;
 pub mod man;
+pub mod search;
 pub mod tldr;
 
 use std::collections::HashMap;
@@ -49,6 +50,11 @@ impl Docs {
             (state.stamp, state.index) = (stamp, IndexFile::open(&self.path).ok().map(Arc::new));
         }
         state.index.clone()
+    }
+
+    /// The index file's stamp, if it is there and cannot be used.
+    pub fn damaged(&self) -> Option<Stamp> {
+        self.index().is_none().then(|| self.state().stamp)?
     }
 
     /// The man page `name`, preferring the one installed beside `program`.

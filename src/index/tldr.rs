@@ -8,6 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::text::pattern;
+
 pub const OFFICIAL_URL: &str = "https://github.com/tldr-pages/tldr/releases/latest/download/tldr-pages.en.zip";
 const MAX_PAGE_BYTES: u64 = 64 * 1024;
 
@@ -24,6 +26,36 @@ pub struct Example {
     pub description: String,
     /// With tldr's `{{placeholders}}`.
     pub command: String,
+}
+
+impl Example {
+    /// The command as runs of text, each with the placeholder that follows it. Options take their first form.
+    pub fn parts(&self) -> Vec<(String, Option<&str>)> {
+        let (mut parts, mut text, mut done) = (Vec::new(), String::new(), 0);
+        for found in pattern!(r"\{\{(.*?\}*)\}\}").captures_iter(&self.command) {
+            let (whole, inner) = (found.get_match(), found.get(1).map_or("", |inner| inner.as_str()));
+            text.push_str(&self.command[std::mem::replace(&mut done, whole.end())..whole.start()]);
+            match inner.strip_prefix('[').filter(|forms| forms.ends_with(']')).and_then(|forms| forms.split_once('|')) {
+                Some((first, _)) => text.push_str(first),
+                None => parts.push((std::mem::take(&mut text), Some(inner))),
+            }
+        }
+        parts.push((text + &self.command[done..], None));
+        parts.into_iter().map(|(text, next)| (text.replace(r"\{\{", "{{").replace(r"\}\}", "}}"), next)).collect()
+    }
+
+    /// The description without its mnemonic brackets, and the command without its braces.
+    pub fn plain(&self) -> (String, String) {
+        let command = self.parts().into_iter().map(|(text, placeholder)| text + placeholder.unwrap_or_default());
+        (self.description.replace(['[', ']'], ""), command.collect())
+    }
+
+    /// Our blank for a placeholder: `{{file}}` for `path/to/file1 path/to/file2 ...`.
+    pub fn blank(placeholder: &str) -> String {
+        let first = placeholder.split([' ', '|']).next().unwrap_or_default().trim_start_matches("path/to/");
+        let name = pattern!(r"^[A-Za-z_]+").find(first).map_or("value", |name| name.as_str());
+        format!("{{{{{}}}}}", if placeholder.contains("://") { "url" } else { name })
+    }
 }
 
 impl Page {

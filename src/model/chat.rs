@@ -2,15 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What a model replies to a request that no command answers.
+pub const NO_COMMAND: &str = "?";
+
 const INSTRUCTION: &str = "Translate the request into one bash command. Reply with the command only.";
 
-const EXAMPLES: [(&str, &str); 3] = [
+/// Briefs, and the replies to them.
+const LESSONS: [(&str, &str); 5] = [
     (
         "show the 3 most common words in notes.txt",
         "tr -s ' ' '\\n' < notes.txt | sort | uniq -c | sort -rn | head -n 3",
     ),
     ("find png images under assets bigger than 2MB", "find assets -type f -name '*.png' -size +2M"),
-    ("which commits touched setup.py", "git log --oneline -- setup.py"),
+    ("ignore case\nRevise: grep -rn timeout src", "grep -rni timeout src"),
+    (
+        "count the lines of app.log that have ERROR but not retry\nDraft: grep -c ERROR app.log",
+        "grep ERROR app.log | grep -vc retry",
+    ),
+    ("how much room is left on the drives, roughly\nDraft: df -h", "df -h"),
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,9 +28,37 @@ pub struct Message {
     pub content: String,
 }
 
-/// The conversation that asks for `request`. All but its last message stay the same, so that they stay cached.
-pub fn conversation(request: &str) -> Vec<Message> {
-    let examples = EXAMPLES.into_iter().flat_map(|(request, command)| [("user", request), ("assistant", command)]);
-    let turns = [("system", INSTRUCTION)].into_iter().chain(examples).chain([("user", request)]);
-    turns.map(|(role, content)| Message { role: role.to_owned(), content: content.to_owned() }).collect()
+/// A request, and what may help a model with it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Brief {
+    pub request: String,
+    /// The command that the request asks to change.
+    pub revises: Option<String>,
+    /// The best recipe's answer.
+    pub draft: Option<String>,
+    /// Commands from the documentation, each with what it does.
+    pub examples: Vec<(String, String)>,
+}
+
+impl Message {
+    pub fn new(role: &str, content: impl Into<String>) -> Self {
+        Self { role: role.to_owned(), content: content.into() }
+    }
+}
+
+impl Brief {
+    /// `models/adapter/samples.py` writes the same form.
+    pub fn text(&self) -> String {
+        let examples = self.examples.iter().map(|(purpose, command)| format!("Example: {purpose}: {command}"));
+        let labelled = [("Revise", &self.revises), ("Draft", &self.draft)];
+        let labelled = labelled.into_iter().filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref()?)));
+        examples.chain([self.request.clone()]).chain(labelled).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A tuned model needs no lessons. For the others, all but the last message stay the same, and so stay cached.
+    pub fn conversation(&self, is_tuned: bool) -> Vec<Message> {
+        let lesson = |(brief, reply)| [Message::new("user", brief), Message::new("assistant", reply)];
+        let lessons = [Message::new("system", INSTRUCTION)].into_iter().chain(LESSONS.into_iter().flat_map(lesson));
+        lessons.filter(|_| !is_tuned).chain([Message::new("user", self.text())]).collect()
+    }
 }

@@ -24,6 +24,13 @@ pub struct Pin {
     pub sha256: String,
 }
 
+impl Pin {
+    /// Its name without the folders that it has on the hub.
+    pub(super) fn base_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 /// The server said that it will not give this file. Unlike a time-out, that is final.
 #[derive(Debug)]
 pub struct Refused(pub u16);
@@ -49,7 +56,7 @@ pub(super) fn client_config() -> ureq::config::ConfigBuilder<ureq::typestate::Ag
 }
 
 /// The body of `url` from byte `offset` on, and the offset at which the server really starts.
-fn get(url: &str, offset: u64) -> Result<(impl Read + use<>, u64)> {
+pub(super) fn get(url: &str, offset: u64) -> Result<(impl Read + use<>, u64)> {
     let request = client_config().build().new_agent().get(url);
     let response = if offset > 0 { request.header("Range", format!("bytes={offset}-")) } else { request }.call()?;
     let start = match response.status().as_u16() {

@@ -1,28 +1,38 @@
 //! An OpenAI-compatible server in the local model's place. It is used only where the asking shell names one.
 
+use std::io::BufReader;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::chat::Message;
 use super::download::client_config;
-use super::{Completion, TIME_LIMIT, Wanted, await_reply};
+use super::{Completion, POLL_INTERVAL, TIME_LIMIT, Wanted, await_reply, reply, stream};
 use crate::host::Host;
-use crate::text::fit;
 
 /// Room for a model that reasons before it answers.
-const MAX_REPLY_TOKENS: usize = 1024;
-const MAX_REPLY_BYTES: u64 = 1 << 20;
-/// The pause before each further try after 429 or a server error.
+const MAX_REPLY_TOKENS: usize = 2048;
+const MAX_REPLY_BYTES: u64 = 16 << 20;
+/// The pause before each further try after 429 or a server error, unless the server names a longer one.
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_millis(1000)];
+const MAX_RETRY_PAUSE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Endpoint {
     url: String,
     model: Option<String>,
     key: Option<String>,
+}
+
+/// What the thread that holds the connection reports.
+enum Event {
+    Piece(Value),
+    /// Whether the body came to its proper end.
+    End(bool),
+    /// 429 or a server error, with the pause that the server asks for.
+    Busy(anyhow::Error, Duration),
 }
 
 impl Endpoint {
@@ -32,41 +42,69 @@ impl Endpoint {
         Some(Self { url, model: owned("SAYSO_ENDPOINT_MODEL"), key: owned("SAYSO_ENDPOINT_KEY") })
     }
 
+    /// The reply to `conversation`, read only as far as its command.
     pub fn complete(&self, conversation: &[Message], wanted: Wanted) -> Result<Completion> {
-        let model = self.model.as_deref().unwrap_or("default");
-        let body = json!({"model": model, "messages": conversation, "temperature": 0, "max_tokens": MAX_REPLY_TOKENS});
+        let body = json!({"messages": conversation, "temperature": 0, "max_tokens": MAX_REPLY_TOKENS, "stream": true});
+        let (mut text, mut finish) = (None::<String>, None::<String>);
+        let is_whole = self.chat(body, wanted, &mut |piece| {
+            let choice = &piece["choices"][0];
+            let content = choice["delta"]["content"].as_str().or(choice["message"]["content"].as_str());
+            content.inspect(|content| text.get_or_insert_default().push_str(content));
+            finish = choice["finish_reason"].as_str().map(str::to_owned).or(finish.take());
+            !text.as_deref().is_some_and(reply::is_complete)
+        })?;
+        let Some(text) = text else { bail!("its reply holds no text") };
+        let has_ended = finish.map_or(is_whole, |reason| reason != "length");
+        Ok(Completion { cut_off: !has_ended && !reply::is_complete(&text), text, ..Completion::default() })
+    }
+
+    /// Posts `body`, and calls `on_piece` with each object of the reply while it returns true. Returns whether the
+    /// reply came to its proper end.
+    pub fn chat(&self, mut body: Value, wanted: Wanted, on_piece: &mut dyn FnMut(&Value) -> bool) -> Result<bool> {
+        body["model"] = json!(self.model.as_deref().unwrap_or("default"));
         let mut pauses = RETRY_PAUSES.iter();
         loop {
-            let (sender, replies) = mpsc::channel();
+            let (sender, events) = mpsc::channel();
             let (endpoint, body) = (self.clone(), body.to_string());
-            std::thread::spawn(move || sender.send(endpoint.post(&body)));
-            let (status, reply) = await_reply(&replies, wanted)?.context("the request was lost")??;
-            match (status, pauses.next()) {
-                (200, _) => return completion(&reply),
-                (429 | 500.., Some(pause)) => std::thread::sleep(*pause),
-                _ => match reply["error"]["message"].as_str() {
-                    Some(message) => bail!("HTTP {status}: {}", fit(message, 100)),
-                    None => bail!("HTTP {status}"),
-                },
+            std::thread::spawn(move || {
+                sender.send(endpoint.post(&body, |piece| sender.send(Ok(Event::Piece(piece))).is_ok()))
+            });
+            let (error, asked) = loop {
+                match await_reply(&events, wanted)?.transpose()? {
+                    Some(Event::Piece(piece)) if on_piece(&piece) => {}
+                    Some(Event::End(is_whole)) => return Ok(is_whole),
+                    Some(Event::Busy(error, pause)) => break (error, pause),
+                    _ => return Ok(false),
+                }
+            };
+            let Some(pause) = pauses.next().filter(|_| asked <= MAX_RETRY_PAUSE) else { return Err(error) };
+            let until = Instant::now() + asked.max(*pause);
+            while Instant::now() < until {
+                ensure!(wanted(), "cancelled");
+                std::thread::sleep(POLL_INTERVAL);
             }
         }
     }
 
-    fn post(&self, body: &str) -> Result<(u16, Value)> {
+    fn post(&self, body: &str, on_piece: impl FnMut(Value) -> bool) -> Result<Event> {
         // No proxy and no redirect: the request goes to the address that the user named, and nowhere else.
-        let config = client_config().proxy(None).max_redirects(0).timeout_global(Some(TIME_LIMIT));
+        let config = client_config().proxy(None).max_redirects(0).timeout_per_read(Some(TIME_LIMIT));
         let mut request = config.build().new_agent().post(&self.url).content_type("application/json");
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
-        let mut response = request.send(body)?;
-        let reply = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
-        Ok((response.status().as_u16(), serde_json::from_slice(&reply).unwrap_or_default()))
+        let response = request.send(body)?;
+        let status = response.status().as_u16();
+        let pause = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let body = BufReader::new(response.into_body().into_with_config().limit(MAX_REPLY_BYTES).reader());
+        if status == 200 {
+            return stream::read(body, on_piece).map(Event::End);
+        }
+        let message = stream::error_message(&serde_json::from_reader(body).unwrap_or_default());
+        let error = message.map_or_else(|| anyhow!("HTTP {status}"), |message| anyhow!("HTTP {status}: {message}"));
+        match status {
+            429 | 500.. => Ok(Event::Busy(error, Duration::from_secs(pause.unwrap_or(0)))),
+            _ => Err(error),
+        }
     }
-}
-
-fn completion(reply: &Value) -> Result<Completion> {
-    let choice = &reply["choices"][0];
-    let text = choice["message"]["content"].as_str().context("its reply is not a chat completion")?.to_owned();
-    Ok(Completion { text, cut_off: choice["finish_reason"] == "length", ..Completion::default() })
 }

@@ -1,4 +1,4 @@
-//! Greedy decoding with llama.cpp. Only the helper's child process loads a language model.
+//! Greedy decoding with llama.cpp, a guessed run of tokens at a time. Only the helper's child process loads a language model.
 
 use std::ffi::CStr;
 use std::num::NonZeroU32;
@@ -12,16 +12,22 @@ use llama_cpp_2::context::params::LlamaContextParams;
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::llama_batch::LlamaBatch;
 use llama_cpp_2::model::params::LlamaModelParams;
-use llama_cpp_2::model::{LlamaChatMessage, LlamaModel};
+use llama_cpp_2::model::{LlamaChatMessage, LlamaLoraAdapter, LlamaModel};
 use llama_cpp_2::token::LlamaToken;
 
-use super::chat::Message;
-use super::{Completion, Speed, Wanted, reply};
+use super::chat::{Brief, Message};
+use super::installed::Installed;
+use super::{Completion, Opening, Speed, Wanted, adapter, guess, reply};
 
 const CONTEXT_TOKENS: u32 = 768;
 const MAX_REPLY_TOKENS: usize = 128;
 /// Small enough that a cancelled request stops soon.
 const BATCH_TOKENS: usize = 64;
+/// The tokens in a pass that checks a guess, and one that checks a copy of the draft. A few cost little more than one,
+/// and the matrix kernels take them in fours.
+const SHORT_PASS: usize = 4;
+const LONG_PASS: usize = 8;
+const MAX_FORKS: usize = 2;
 /// Decoding is bound by memory, so more threads only take cores from the user.
 const MAX_DEFAULT_THREADS: usize = 8;
 
@@ -49,103 +55,205 @@ pub(super) static BACKEND: LazyLock<LlamaBackend> = LazyLock::new(|| {
 });
 
 pub struct Weights {
+    lora: Option<LlamaLoraAdapter>,
     model: LlamaModel,
+    is_tuned: bool,
 }
 
 impl Weights {
-    pub fn load(file: &Path) -> Result<Self> {
+    pub fn load(installed: &Installed) -> Result<Self> {
         // Weights are repacked for this CPU as they load. Mapping the file as well would keep them in memory twice.
         let params = LlamaModelParams::default().with_use_mmap(false);
-        let model = LlamaModel::load_from_file(&BACKEND, file, &params);
-        let model = model.ok().context("its file is damaged or too big for memory: run `sayso setup`")?;
-        Ok(Self { model })
+        let model = LlamaModel::load_from_file(&BACKEND, &installed.file, &params);
+        let mut model = model.ok().context("its file is damaged or too big for memory: run `sayso setup`")?;
+        let attach = |file: &Path| attach(&mut model, file);
+        let is_tuned = installed.is_tuned();
+        let lora = if is_tuned {
+            Some(adapter::with_file(attach)?)
+        } else {
+            installed.lora.as_deref().map(attach).transpose()?
+        };
+        Ok(Self { lora, model, is_tuned })
     }
+}
+
+/// Refuses a model that could never answer, or a LoRA that is not for it. Only a LoRA makes it read the weights.
+pub fn check(file: &Path, lora: Option<&Path>) -> Result<()> {
+    let params = LlamaModelParams::default().with_vocab_only(lora.is_none());
+    let mut model =
+        LlamaModel::load_from_file(&BACKEND, file, &params).ok().context("llama.cpp cannot load that model")?;
+    lora.iter().try_for_each(|lora| attach(&mut model, lora).map(drop))?;
+    tokenize(&model, &Brief::default().conversation(false)).map(drop)
+}
+
+fn attach(model: &mut LlamaModel, lora: &Path) -> Result<LlamaLoraAdapter> {
+    model.lora_adapter_init(lora).ok().context("the LoRA is damaged, or is for another model")
+}
+
+/// A token, and the negative logarithm of its chance.
+#[derive(Clone, Copy)]
+struct Choice(LlamaToken, f32);
+
+/// The likeliest token, and the next likeliest.
+fn likeliest(logits: &[f32]) -> [Choice; 2] {
+    let mut best = [(0, f32::MIN); 2];
+    for entry in (0..).zip(logits.iter().copied()) {
+        if entry.1 > best[1].1 {
+            best = if entry.1 > best[0].1 { [entry, best[0]] } else { [best[0], entry] };
+        }
+    }
+    let gaps = logits.iter().map(|logit| logit - best[0].1);
+    let total = best[0].1 + gaps.filter(|gap| *gap > -16.0).map(f32::exp).sum::<f32>().ln();
+    best.map(|(token, logit)| Choice(LlamaToken(token), total - logit))
+}
+
+/// A reply as it grows.
+struct Writing {
+    so_far: Opening,
+    bytes: Vec<u8>,
+    forks: Vec<Opening>,
 }
 
 pub struct Engine<'a> {
     model: &'a LlamaModel,
     context: LlamaContext<'a>,
+    is_tuned: bool,
     /// The tokens whose keys and values the context holds.
     cached: Vec<LlamaToken>,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(weights: &'a Weights, threads: usize) -> Result<Self> {
+    pub fn new(weights: &'a mut Weights, threads: usize) -> Result<Self> {
         let params = LlamaContextParams::default()
             .with_n_ctx(NonZeroU32::new(CONTEXT_TOKENS))
-            .with_n_batch(BATCH_TOKENS as u32)
-            .with_n_ubatch(BATCH_TOKENS as u32)
+            .with_n_batch((BATCH_TOKENS + LONG_PASS) as u32)
+            .with_n_ubatch((BATCH_TOKENS + LONG_PASS) as u32)
             .with_n_threads(threads.try_into()?)
             .with_n_threads_batch(threads.try_into()?);
-        let context = weights.model.new_context(&BACKEND, params)?;
-        Ok(Self { model: &weights.model, context, cached: Vec::new() })
+        let Weights { model, lora, is_tuned } = weights;
+        let mut context = model.new_context(&BACKEND, params)?;
+        lora.iter_mut().try_for_each(|lora| context.lora_adapter_set(lora, 1.0))?;
+        Ok(Self { model, context, is_tuned: *is_tuned, cached: Vec::new() })
     }
 
-    pub fn complete(&mut self, conversation: &[Message], wanted: Wanted) -> Result<Completion> {
-        let prompt = self.tokenize(conversation)?;
-        ensure!(prompt.len() + MAX_REPLY_TOKENS <= CONTEXT_TOKENS as usize, "the request is too long for it");
+    /// The model's reply to `brief`, going on from `opening`.
+    pub fn complete(&mut self, brief: &Brief, opening: &Opening, wanted: Wanted) -> Result<Completion> {
         let started = Instant::now();
+        let mut prompt = tokenize(self.model, &brief.conversation(self.is_tuned))?;
+        ensure!(
+            prompt.len() + MAX_REPLY_TOKENS + LONG_PASS <= CONTEXT_TOKENS as usize,
+            "the request is too long for it"
+        );
+        let opened = opening.tokens.iter().copied().map(LlamaToken);
+        let bytes = opened.clone().flat_map(|token| self.model.vocab().token_to_piece(token, false, None)).collect();
+        let mut writing = Writing { so_far: opening.clone(), bytes, forks: Vec::new() };
+        prompt.extend(opened);
         // The last token is always decoded again, for its logits.
-        let shared = self.cached.iter().zip(&prompt[..prompt.len() - 1]).take_while(|(old, new)| old == new).count();
-        self.cached.truncate(shared);
-        self.context.clear_kv_cache_seq(Some(0), Some(shared as u32), None)?;
-        let mut next = LlamaToken(0);
-        for tokens in prompt[shared..].chunks(BATCH_TOKENS) {
-            next = self.step(tokens, wanted)?;
+        self.rewind(self.cached.iter().zip(&prompt[..prompt.len() - 1]).take_while(|(old, new)| old == new).count())?;
+        let mut speed = Speed { prompt_tokens: prompt.len() - self.cached.len(), ..Speed::default() };
+        while prompt.len() - self.cached.len() > BATCH_TOKENS {
+            self.pass(&prompt[self.cached.len()..][..BATCH_TOKENS], 0, wanted)?;
         }
-        let prompt_seconds = started.elapsed().as_secs_f64();
 
-        let vocabulary = self.model.vocab();
-        let mut bytes = Vec::new();
-        let cut_off = loop {
-            if vocabulary.is_eog(next) {
-                break false;
-            }
-            bytes.extend(vocabulary.token_to_piece(next, false, None));
-            if reply::is_complete(&String::from_utf8_lossy(&bytes)) {
-                break false;
-            } else if self.cached.len() - prompt.len() == MAX_REPLY_TOKENS {
-                break true;
-            }
-            next = self.step(&[next], wanted)?;
-        };
-        let speed = Speed {
-            prompt_tokens: prompt.len() - shared,
-            prompt_seconds,
-            decoded_tokens: self.cached.len() - prompt.len(),
-            decode_seconds: started.elapsed().as_secs_f64() - prompt_seconds,
-        };
-        Ok(Completion { text: String::from_utf8_lossy(&bytes).into_owned(), cut_off, speed })
+        let mut pending = self.advance(&prompt[self.cached.len()..], &mut writing, brief, wanted)?;
+        speed.prompt_seconds = started.elapsed().as_secs_f64();
+        let written = writing.so_far.tokens.len();
+        while let Some(token) = pending.filter(|_| writing.so_far.tokens.len() < MAX_REPLY_TOKENS) {
+            pending = self.advance(&[token], &mut writing, brief, wanted)?;
+            speed.decode_passes += 1;
+        }
+        speed.decoded_tokens = writing.so_far.tokens.len() - written;
+        speed.decode_seconds = started.elapsed().as_secs_f64() - speed.prompt_seconds;
+        let Writing { so_far, bytes, mut forks } = writing;
+        forks.sort_by(|a, b| a.surprise.total_cmp(&b.surprise));
+        forks.truncate(MAX_FORKS);
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        Ok(Completion { text, cut_off: pending.is_some(), surprise: so_far.surprise, forks, speed })
     }
 
-    /// Appends `tokens` to the context and returns the likeliest next one.
-    fn step(&mut self, tokens: &[LlamaToken], wanted: Wanted) -> Result<LlamaToken> {
+    /// One pass over `known` and a guess at what follows. It keeps the guess as far as the model agrees, and returns
+    /// the token that the model wrote next, or `None` at the end of the reply.
+    fn advance(
+        &mut self,
+        known: &[LlamaToken],
+        writing: &mut Writing,
+        brief: &Brief,
+        wanted: Wanted,
+    ) -> Result<Option<LlamaToken>> {
+        let vocabulary = self.model.vocab();
+        let guess = guess::after(&writing.bytes, brief);
+        let room = match () {
+            // Such a model cannot forget a wrong guess.
+            () if self.model.is_recurrent() || self.model.is_hybrid() => 0,
+            () if guess.is_copy => LONG_PASS,
+            () => SHORT_PASS,
+        };
+        let mut guessed = vocabulary.tokenize(&guess.text, false, false);
+        guessed.truncate(room.saturating_sub((known.len() - 1) % SHORT_PASS + 1));
+        let confirmed = self.cached.len() + known.len();
+        self.pass(&[known, &guessed].concat(), guessed.len() + 1, wanted)?;
+        for at in 0.. {
+            let [Choice(token, surprise), rival] =
+                likeliest(self.context.get_logits_ith((known.len() - 1 + at) as i32));
+            let Writing { so_far, bytes, forks } = writing;
+            if !vocabulary.is_eog(rival.0) {
+                forks.push(Opening {
+                    tokens: [&so_far.tokens[..], &[rival.0.0]].concat(),
+                    surprise: so_far.surprise + rival.1,
+                });
+            }
+            so_far.tokens.push(token.0);
+            so_far.surprise += surprise;
+            bytes.extend(vocabulary.token_to_piece(token, false, None));
+            if vocabulary.is_eog(token) || reply::is_complete(&String::from_utf8_lossy(bytes)) {
+                break;
+            } else if guessed.get(at) != Some(&token) {
+                return self.rewind(confirmed + at).map(|()| Some(token));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Forgets all but the first `length` tokens, or all where the model cannot forget a part.
+    fn rewind(&mut self, length: usize) -> Result<()> {
+        if length == self.cached.len() || self.context.clear_kv_cache_seq(Some(0), Some(length as u32), None)? {
+            self.cached.truncate(length);
+        } else {
+            self.context.clear_kv_cache();
+            self.cached.clear();
+        }
+        Ok(())
+    }
+
+    /// Appends `tokens` to the context, with logits for the last `outputs` of them.
+    fn pass(&mut self, tokens: &[LlamaToken], outputs: usize, wanted: Wanted) -> Result<()> {
         ensure!(wanted(), "cancelled");
         let mut batch = LlamaBatch::new(tokens.len(), 1);
         for (offset, token) in tokens.iter().enumerate() {
-            batch.add(*token, (self.cached.len() + offset) as i32, &[0], offset + 1 == tokens.len())?;
+            batch.add(*token, (self.cached.len() + offset) as i32, &[0], offset + outputs >= tokens.len())?;
         }
         self.context.decode(&mut batch)?;
         self.cached.extend(tokens);
-        let logits = self.context.get_logits_ith(tokens.len() as i32 - 1).iter().zip(0..);
-        Ok(LlamaToken(logits.max_by(|a, b| a.0.total_cmp(b.0)).context("the model has no vocabulary")?.1))
+        Ok(())
     }
+}
 
-    /// The conversation in the model's chat template. The user's text cannot spell the template's control tokens.
-    fn tokenize(&self, conversation: &[Message]) -> Result<Vec<LlamaToken>> {
-        const MARKER: &str = "\u{1}";
-        let (request, earlier) = conversation.split_last().context("the conversation is empty")?;
-        let turns = earlier.iter().map(|turn| (&turn.role, turn.content.as_str())).chain([(&request.role, MARKER)]);
-        let turns = turns.map(|(role, content)| LlamaChatMessage::new(role.clone(), content.to_owned()));
-        let turns = turns.collect::<Result<Vec<_>, _>>()?;
-        let text = self.model.apply_chat_template(&self.model.chat_template(None)?, &turns, true)?;
-        let (before, after) = text.split_once(MARKER).context("the chat template drops the request")?;
-        let vocabulary = self.model.vocab();
-        Ok([
-            vocabulary.tokenize(before.as_bytes(), true, true),
-            vocabulary.tokenize(request.content.as_bytes(), false, false),
-            vocabulary.tokenize(after.as_bytes(), false, true),
-        ]
-        .concat())
-    }
+/// The conversation in the model's chat template. The user's text cannot spell the template's control tokens.
+fn tokenize(model: &LlamaModel, conversation: &[Message]) -> Result<Vec<LlamaToken>> {
+    const MARKER: &str = "\u{1}";
+    let (request, earlier) = conversation.split_last().context("the conversation is empty")?;
+    let turns = earlier.iter().map(|turn| (&turn.role, turn.content.as_str())).chain([(&request.role, MARKER)]);
+    let turns = turns.map(|(role, content)| LlamaChatMessage::new(role.clone(), content.to_owned()));
+    let turns = turns.collect::<Result<Vec<_>, _>>()?;
+    let template = model.chat_template(None).context("its file has no chat template")?;
+    let text =
+        model.apply_chat_template(&template, &turns, true).context("llama.cpp does not know its chat template")?;
+    let (before, after) = text.split_once(MARKER).context("the chat template drops the request")?;
+    let vocabulary = model.vocab();
+    Ok([
+        vocabulary.tokenize(before.as_bytes(), true, true),
+        vocabulary.tokenize(request.content.as_bytes(), false, false),
+        vocabulary.tokenize(after.as_bytes(), false, true),
+    ]
+    .concat())
 }

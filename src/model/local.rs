@@ -1,20 +1,20 @@
 //! The helper's side of the model: a child process, started on first need, that takes one request at a time.
 
 use std::io::{BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, mpsc};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
-use super::chat::Message;
+use super::chat::Brief;
 use super::child::{Order, Reply};
-use super::{Completion, POLL_INTERVAL, Speed, Wanted, await_reply, catalogue, engine};
+use super::installed::Installed;
+use super::{Completion, Opening, POLL_INTERVAL, Speed, Wanted, await_reply, engine};
 use crate::config::Stamp;
 use crate::host::Host;
-
-const DEFAULT_IDLE_SECONDS: usize = 600;
+use crate::settings;
 
 pub struct LocalModel {
     models: PathBuf,
@@ -30,7 +30,7 @@ struct Child {
     orders: ChildStdin,
     replies: mpsc::Receiver<Reply>,
     last_id: u64,
-    file: (PathBuf, Option<Stamp>),
+    model: (Installed, [Option<Stamp>; 2]),
 }
 
 impl LocalModel {
@@ -39,8 +39,8 @@ impl LocalModel {
         Self { models, program, child: Mutex::default(), pid: Arc::default(), last_speed: Mutex::default() }
     }
 
-    pub fn is_installed(&self) -> bool {
-        catalogue::current(&self.models).is_some()
+    pub fn installed(&self) -> Option<Installed> {
+        Installed::current(&self.models)
     }
 
     pub fn pid(&self) -> Option<u32> {
@@ -51,17 +51,18 @@ impl LocalModel {
         *self.last_speed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn complete(&self, conversation: &[Message], host: &Host, wanted: Wanted) -> Result<Completion> {
-        let (_, path) = catalogue::current(&self.models).context("none is installed: run `sayso setup`")?;
-        let file = (path.clone(), Stamp::of(&path));
+    pub fn complete(&self, brief: &Brief, opening: &Opening, host: &Host, wanted: Wanted) -> Result<Completion> {
+        let installed = self.installed().context("none is installed: run `sayso setup`")?;
+        let stamps = [Stamp::of(&installed.file), installed.lora.as_deref().and_then(Stamp::of)];
+        let (model, task) = ((installed, stamps), (brief.clone(), opening.clone()));
         let mut slot = self.take_turn(wanted)?;
         // A child that was already there may have just ended for idleness, which is no failure.
-        let reused = slot.as_mut().filter(|child| child.file == file).map(|child| child.ask(conversation, wanted));
+        let reused = slot.as_mut().filter(|child| child.model == model).map(|child| child.ask(&task, wanted));
         let reply = match reused.transpose()?.flatten() {
             Some(reply) => Some(reply),
             None => {
                 *slot = None;
-                slot.insert(self.start(&path, host)?).ask(conversation, wanted)?
+                slot.insert(self.start(model, host)?).ask(&task, wanted)?
             }
         };
         let outcome = reply.context("its process ended early: run `sayso doctor`")?.outcome;
@@ -81,11 +82,16 @@ impl LocalModel {
         }
     }
 
-    fn start(&self, path: &Path, host: &Host) -> Result<Child> {
-        let threads = setting(host, "SAYSO_THREADS")?.unwrap_or_else(engine::default_threads);
-        let idle = setting(host, "SAYSO_MODEL_IDLE")?.unwrap_or(DEFAULT_IDLE_SECONDS);
+    fn start(&self, model: (Installed, [Option<Stamp>; 2]), host: &Host) -> Result<Child> {
+        let threads =
+            Some(settings::number(host, "threads")).filter(|set| *set > 0).unwrap_or_else(engine::default_threads);
+        let idle = settings::number(host, "model_idle").max(1);
         let mut command = Command::new(&self.program);
-        command.arg("model-process").arg(path).args([threads, idle].map(|number| number.to_string()));
+        command
+            .arg("model-process")
+            .arg(&self.models)
+            .arg(&model.0.name)
+            .args([threads, idle].map(|number| number.to_string()));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (orders, output) = process.stdin.take().zip(process.stdout.take()).context("the pipes are missing")?;
         let (sender, replies) = mpsc::channel();
@@ -97,33 +103,25 @@ impl LocalModel {
             let _ = process.wait();
             let _ = pid.compare_exchange(process.id(), 0, Ordering::Relaxed, Ordering::Relaxed);
         });
-        Ok(Child { orders, replies, last_id: 0, file: (path.to_owned(), Stamp::of(path)) })
-    }
-}
-
-fn setting(host: &Host, name: &str) -> Result<Option<usize>> {
-    match host.variable(name).map(str::parse) {
-        None => Ok(None),
-        Some(Ok(number @ 1..)) => Ok(Some(number)),
-        Some(_) => bail!("{name} must be a whole number above 0"),
+        Ok(Child { orders, replies, last_id: 0, model })
     }
 }
 
 impl Child {
-    /// The reply to `conversation`, or `None` if the process has ended.
-    fn ask(&mut self, conversation: &[Message], wanted: Wanted) -> Result<Option<Reply>> {
-        self.order(conversation);
+    /// The reply to `task`, or `None` if the process has ended.
+    fn ask(&mut self, task: &(Brief, Opening), wanted: Wanted) -> Result<Option<Reply>> {
+        self.order(Some(task.clone()));
         loop {
-            match await_reply(&self.replies, wanted).inspect_err(|_| self.order(&[]))? {
+            match await_reply(&self.replies, wanted).inspect_err(|_| self.order(None))? {
                 Some(reply) if reply.id != self.last_id => {}
                 reply => return Ok(reply),
             }
         }
     }
 
-    fn order(&mut self, conversation: &[Message]) {
+    fn order(&mut self, task: Option<(Brief, Opening)>) {
         self.last_id += 1;
-        let order = serde_json::json!(Order { id: self.last_id, conversation: conversation.to_vec() });
+        let order = serde_json::json!(Order { id: self.last_id, task });
         // If the process has ended, the wait for its reply finds out.
         let _ = self.orders.write_all(format!("{order}\n").as_bytes());
     }

@@ -1,5 +1,6 @@
 //! Language models: getting one, running it in a child process, and asking an endpoint in its place.
 
+pub mod adapter;
 pub mod catalogue;
 pub mod chat;
 pub mod child;
@@ -9,8 +10,12 @@ pub mod encoder;
 pub mod endpoint;
 pub mod engine;
 pub mod gguf;
+mod guess;
+pub mod hub;
+pub mod installed;
 pub mod local;
 pub mod reply;
+mod stream;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +25,18 @@ pub struct Completion {
     pub text: String,
     /// It ran into the token limit.
     pub cut_off: bool,
+    /// The negative logarithm of the chance that the model gave this text. An endpoint does not tell.
+    pub surprise: f32,
+    /// Where the model nearly wrote something else, likeliest first.
+    pub forks: Vec<Opening>,
     pub speed: Speed,
+}
+
+/// The start of a reply, from which a model is to go on.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Opening {
+    pub tokens: Vec<i32>,
+    pub surprise: f32,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -28,7 +44,9 @@ pub struct Speed {
     /// Prompt tokens that were not in the cache.
     pub prompt_tokens: usize,
     pub prompt_seconds: f64,
+    /// The tokens, and the passes through the model, after the pass that ended the prompt.
     pub decoded_tokens: usize,
+    pub decode_passes: usize,
     pub decode_seconds: f64,
 }
 
@@ -36,19 +54,19 @@ pub struct Speed {
 pub type Wanted<'a> = &'a dyn Fn() -> bool;
 
 const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(25);
-/// The longest that any model may take over one answer.
+/// The longest that any model may keep a caller waiting for its next word.
 const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
 
 /// Waits for a message from `replies` while it is `wanted`, up to the time limit. `None` if the sender is gone.
 fn await_reply<T>(replies: &std::sync::mpsc::Receiver<T>, wanted: Wanted) -> anyhow::Result<Option<T>> {
     let deadline = std::time::Instant::now() + TIME_LIMIT;
     loop {
+        anyhow::ensure!(wanted(), "cancelled");
         match replies.recv_timeout(POLL_INTERVAL) {
             Ok(reply) => return Ok(Some(reply)),
             Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => return Ok(None),
             Err(std::sync::mpsc::RecvTimeoutError::Timeout) => {}
         }
-        anyhow::ensure!(wanted(), "cancelled");
         anyhow::ensure!(std::time::Instant::now() < deadline, "no reply in {} s", TIME_LIMIT.as_secs());
     }
 }

@@ -14,11 +14,14 @@ const MAX_LABEL_WIDTH: usize = 14;
 pub enum Tone {
     /// Documentation, which is cut to one line.
     Note,
+    /// An entry of a list, which is cut too.
+    Item,
     Plain,
     Doubt,
     Danger,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub label: String,
     pub text: String,
@@ -38,10 +41,12 @@ impl Row {
     }
 }
 
-/// What there is to say of `checked`, with at most `max_notes` notes.
+/// What there is to say of `checked`, with at most `max_notes` notes from the documentation.
 pub fn checked_rows(checked: &Checked, max_notes: usize) -> Vec<Row> {
     let tone = |part: &str| if matches!(part, "repaired" | "preview") { Tone::Plain } else { Tone::Note };
-    let notes = checked.notes.iter().take(max_notes).map(|note| Row::new(&note.part, &note.text, tone(&note.part)));
+    let notes = checked.notes.iter().map(|note| Row::new(&note.part, &note.text, tone(&note.part)));
+    let (own, documentation): (Vec<Row>, Vec<Row>) = notes.partition(|row| row.tone == Tone::Plain);
+    let notes = own.into_iter().chain(documentation.into_iter().take(max_notes));
     let blanks = (!checked.blanks.is_empty()).then(|| Row::new("fill in", &checked.blanks.join(", "), Tone::Doubt));
     let doubts = checked.unverified.iter().map(|text| Row::new("unverified", text, Tone::Doubt));
     let warnings = checked.warnings.iter().map(|text| Row::new("warning", text, Tone::Danger));
@@ -50,17 +55,26 @@ pub fn checked_rows(checked: &Checked, max_notes: usize) -> Vec<Row> {
     notes.chain(blanks).chain(doubts).chain(unknown).chain(warnings).collect()
 }
 
+/// The same, after where it came from if that is not a recipe.
+pub fn command_rows(checked: &Checked, source: Option<Source>, max_notes: usize) -> Vec<Row> {
+    let origin = match source {
+        Some(Source::Learned) => Some("learned from you"),
+        Some(Source::Model) => Some("written by the language model"),
+        Some(Source::Endpoint) => Some("written by the endpoint's model"),
+        _ => None,
+    };
+    origin
+        .map(|text| Row::new("source", text, Tone::Plain))
+        .into_iter()
+        .chain(checked_rows(checked, max_notes))
+        .collect()
+}
+
 pub fn answer_rows(answer: &Answer, max_notes: usize) -> Vec<Row> {
     match answer {
         Answer::Command { checked, source, alternatives } => {
-            let origin = match source {
-                Some(Source::Model) => Some("written by the language model"),
-                Some(Source::Endpoint) => Some("written by the endpoint's model"),
-                _ => None,
-            };
-            let origin = origin.map(|text| Row::new("source", text, Tone::Note));
             let others = alternatives.iter().map(|other| Row::new("or", other.command(), Tone::Plain));
-            origin.into_iter().chain(checked_rows(checked, max_notes)).chain(others).collect()
+            command_rows(checked, *source, max_notes).into_iter().chain(others).collect()
         }
         Answer::Question(question) => {
             let choices = question.choices.iter().map(|choice| Row::new("try", choice, Tone::Plain));
@@ -80,7 +94,7 @@ pub fn draw(rows: &[Row], style: Style) -> String {
         let head = format!("{INDENT}{label}{}  ", " ".repeat(label_width.saturating_sub(label.width())));
         let room = width.saturating_sub(head.width()).max(4);
         let text = match row.tone {
-            Tone::Note => fit(&row.text, room),
+            Tone::Note | Tone::Item => fit(&row.text, room),
             _ => textwrap::wrap(&row.text, room).join(&format!("\n{}", " ".repeat(head.width()))),
         };
         match row.tone {

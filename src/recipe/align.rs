@@ -37,6 +37,8 @@ pub struct Alignment<'a> {
     pub fills: Vec<(Arc<str>, Fill)>,
     pub uses: Vec<Use<'a>>,
     pub unexplained: Tokens,
+    /// Explained only by being among the recipe's words.
+    pub loose: Tokens,
     /// The phrasing has a telling word that the request lacks.
     pub assumes: bool,
     /// The same, where the encoder vouches for the word.
@@ -293,6 +295,7 @@ impl<'a> Aligner<'a> {
             fills,
             uses,
             unexplained,
+            loose: free & self.known,
             assumes,
             is_inferred,
             cost: cost + self.reading.leftover(unexplained),

@@ -53,6 +53,20 @@ impl Lexicon {
         self.concepts.get(&concept).is_some_and(|uses| *uses >= TERM_FILES)
     }
 
+    pub fn endings(&self, start: &str, count: usize) -> Vec<&str> {
+        let is_whole = start.len() < 2
+            || start.len() > 3 && (self.knows(start) || VOCABULARY.is_listed(start))
+            || VOCABULARY.is_filler(start);
+        let words = self.spellings.keys().map(String::as_str).chain(VOCABULARY.words());
+        let mut words: Vec<&str> =
+            words.filter(|word| !is_whole && word.starts_with(start) && *word != start).collect();
+        // The vocabulary's own words are the commonest, and the recipes' lexicon does not count them.
+        let uses = |word: &str| self.concepts.get(&Concept::of(word)).copied().unwrap_or(TERM_FILES);
+        words.sort_by_cached_key(|word| (std::cmp::Reverse(uses(word)), word.len(), *word));
+        let mut meanings = FxHashSet::default();
+        words.into_iter().filter(|word| meanings.insert(Concept::of(word))).take(count).collect()
+    }
+
     /// The word that the unknown `word` is a slip of the finger away from.
     pub fn mend(&self, word: &str) -> Option<&str> {
         let is_plain = word.len() >= 3 && word.bytes().all(|letter| letter.is_ascii_lowercase());

@@ -14,8 +14,11 @@ use super::lexicon::Lexicon;
 use super::meaning::Interpreter;
 use super::shortlist::Postings;
 use super::slot::Scope;
+use crate::config::{Paths, files_ending};
 use crate::model::encoder::Encoder;
 use crate::request::Concept;
+use crate::settings::project::Project;
+use crate::text::pattern;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
 
@@ -47,10 +50,13 @@ pub fn recipe_files(path: &Path) -> Vec<PathBuf> {
     files_ending(path, "toml")
 }
 
-pub(super) fn files_ending(path: &Path, extension: &str) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(path).follow_links(true).max_depth(4).sort_by_file_name().into_iter().flatten();
-    let is_wanted = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(extension));
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).filter(is_wanted).collect()
+/// The user's own, and those of the `project` that they trust.
+pub fn users_recipe_files(paths: &Paths, project: Option<&Project>) -> Vec<PathBuf> {
+    [paths.recipes()]
+        .into_iter()
+        .chain(project.map(Project::recipes))
+        .flat_map(|folder| recipe_files(&folder))
+        .collect()
 }
 
 impl Library {
@@ -102,6 +108,27 @@ impl Library {
 
     pub fn recipes(&self) -> &[Recipe] {
         &self.recipes
+    }
+
+    /// What the recipe `id`, or each of its steps, is for: its first phrasing, at its plainest.
+    pub fn purpose(&self, id: &str) -> String {
+        let plain = |id: &str| {
+            let mut text = self.recipes.iter().find(|recipe| recipe.source.id == id)?.source.say.first()?.clone();
+            // Innermost first: a choice becomes its first alternative, and an optional part stays unless it has a slot.
+            let group = pattern!(r"\(([^()\[\]|]*)[^()\[\]]*\)|\[[^()\[\]]*\{[^()\[\]]*\]|\[([^()\[\]|]*)[^()\[\]]*\]");
+            while group.is_match(&text) {
+                text = group.replace_all(&text, "$1$2").into_owned();
+            }
+            let text =
+                pattern!(r"\{([a-z_]+)\d*\}").replace_all(&text, |slot: &regex::Captures| slot[1].to_uppercase());
+            Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
+        };
+        id.split(" + ").filter_map(plain).collect::<Vec<_>>().join(", then ")
+    }
+
+    /// Up to `count` words that the half-typed `start` may become, likeliest first.
+    pub fn endings(&self, start: &str, count: usize) -> Vec<&str> {
+        self.lexicon.endings(&start.to_lowercase(), count)
     }
 
     pub fn compile<'a>(&self, recipe: &'a Recipe) -> Result<&'a Compiled> {

@@ -4,6 +4,7 @@ mod align;
 mod compiled;
 mod fill;
 mod filter;
+mod fit;
 mod format;
 mod lexicon;
 mod library;
@@ -26,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::Host;
 use crate::request::Request;
 pub use compiled::Recipe;
-pub use library::{Library, recipe_files};
+pub use library::{Library, recipe_files, users_recipe_files};
 use search::Search;
 
 /// Reading a request with its typos mended must explain more than this to be preferred.
@@ -50,6 +51,7 @@ pub struct Draft {
     pub blanks: Vec<String>,
     /// What it leaves out or assumes.
     pub doubts: Vec<String>,
+    pub fit: fit::Fit,
     /// It guesses at a value, or does something that the request does not say.
     pub assumes: bool,
     /// The weight of all that it leaves out or assumes. One telling word weighs 1.

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::format::Several;
-use super::library::{files_ending, read};
+use super::library::read;
 use super::slot::Scope;
+use crate::config::files_ending;
 use crate::request::{Class, VOCABULARY};
 use crate::text::pattern;
 

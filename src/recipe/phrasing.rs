@@ -15,11 +15,11 @@ pub enum Element {
     Word(Concept, Class),
     Slot(Slot),
     /// An optional part has an empty alternative.
-    Choice(Vec<Phrasing>),
+    Choice(Box<[Phrasing]>),
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Phrasing(pub Vec<Element>);
+pub struct Phrasing(pub Box<[Element]>);
 
 impl Phrasing {
     pub fn parse(text: &str, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
@@ -106,7 +106,7 @@ fn sequence(rest: &mut &str, scope: &Scope, lexicon: &mut Lexicon, depth: usize)
                 *rest = after;
             }
             Some(opening @ ('(' | '[')) => elements.push(choice(rest, opening, scope, lexicon, depth)?),
-            _ => return Ok(Phrasing(elements)),
+            _ => return Ok(Phrasing(elements.into())),
         }
     }
 }
@@ -127,5 +127,5 @@ fn choice(rest: &mut &str, opening: char, scope: &Scope, lexicon: &mut Lexicon, 
         }
     }
     *rest = &rest[1..];
-    Ok(Element::Choice(alternatives))
+    Ok(Element::Choice(alternatives.into()))
 }

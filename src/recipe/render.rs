@@ -93,6 +93,7 @@ pub fn render(
             !programs().find(|it| *it != "sudo").is_some_and(is_named),
             missing,
             output.blanks.len(),
+            !request.preferred.iter().any(|program| line.runs(program)),
         );
         (rank, Rendered { command, blanks: output.blanks, unwanted: is_forbidden || is_other, missing })
     };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::align::{Aligner, Alignment};
 use super::compiled::{Compiled, Recipe};
+use super::fit::Fit;
 use super::modifier::{Modifier, Use};
 use super::reading::{DOUBT, Reading, Tokens, bit, positions};
 use super::render::{made, render};
@@ -160,6 +161,7 @@ fn drafts(
         id: recipe.source.id.clone(),
         is_users: recipe.topic.is_users,
         doubts,
+        fit: Fit::of(alignment, reading, values),
         assumes: alignment.assumes || guessed != 0,
         is_inferred: alignment.is_inferred
             || passed_over != 0

@@ -26,7 +26,7 @@ pub struct SlotType {
     pub nouns: Vec<Concept>,
     /// Words that come before the value where no phrasing says otherwise.
     pub cues: Vec<Concept>,
-    pattern: OnceLock<Option<Regex>>,
+    pattern: OnceLock<Option<Arc<Regex>>>,
     pub choices: Vec<(Vec<Concept>, String)>,
 }
 
@@ -62,10 +62,10 @@ impl Scope {
 }
 
 /// Many files have the same patterns, and each is compiled once.
-fn shared_pattern(source: &str) -> Option<Regex> {
-    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Regex>>>> = LazyLock::new(Mutex::default);
+fn shared_pattern(source: &str) -> Option<Arc<Regex>> {
+    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    compiled.entry(source.to_owned()).or_insert_with(|| small_regex(&format!("(?i){source}"))).clone()
+    compiled.entry(source.to_owned()).or_insert_with(|| small_regex(&format!("(?i){source}")).map(Arc::new)).clone()
 }
 
 fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize) -> Result<format::SlotType> {

@@ -111,6 +111,7 @@ fn join(first: Draft, joint: &str, rest: Draft, cost: f32) -> Draft {
         command: format!("{}{joint}{}", first.command, rest.command),
         blanks: first.blanks.iter().cloned().chain(new_blanks).collect(),
         doubts: [first.doubts, rest.doubts].concat(),
+        fit: first.fit.and(rest.fit),
         is_users: first.is_users && rest.is_users,
         assumes: first.assumes || rest.assumes,
         is_inferred: first.is_inferred || rest.is_inferred,

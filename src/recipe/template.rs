@@ -29,7 +29,7 @@ pub enum Part {
 }
 
 #[derive(Debug, Default)]
-pub struct Template(pub Vec<Part>);
+pub struct Template(pub Box<[Part]>);
 
 /// What a request gives a template.
 pub trait Supply {
@@ -66,7 +66,7 @@ impl Template {
             copied = whole.end();
         }
         parts.push(Part::Text(text[copied..].to_owned()));
-        Ok(Self(parts))
+        Ok(Self(parts.into()))
     }
 
     pub fn slots(&self) -> impl Iterator<Item = &SlotPart> {

@@ -5,7 +5,7 @@ mod keys;
 mod mask;
 pub mod programs;
 mod reader;
-mod repository;
+pub mod repository;
 mod split;
 pub mod table;
 pub mod value;
@@ -32,6 +32,8 @@ pub struct Request {
     pub tokens: Vec<Token>,
     pub ruled_out: Vec<String>,
     pub asked_for: Vec<String>,
+    /// Programs that the user likes best, where there is a choice.
+    pub preferred: Vec<String>,
     /// It asks to see something, and for no change.
     pub only_looks: bool,
 }
@@ -97,7 +99,12 @@ impl Request {
                 (piece.lower, changed) = (word.to_owned(), true);
             }
         }
-        changed.then(|| Self::from_pieces(&self.text, pieces, host).ok())?
+        let mended = changed.then(|| Self::from_pieces(&self.text, pieces, host).ok())??;
+        Some(Self {
+            ruled_out: [&self.ruled_out[..], &mended.ruled_out].concat(),
+            preferred: self.preferred.clone(),
+            ..mended
+        })
     }
 
     fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
@@ -124,7 +131,7 @@ impl Request {
                 || opening.is_some_and(|word| word == "do") && first.concept.is_some_and(Concept::asks_for_change)
         });
         let only_looks = looks && !opens_with_change && !orders_change(&tokens);
-        Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, only_looks })
+        Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, preferred: Vec::new(), only_looks })
     }
 }
 

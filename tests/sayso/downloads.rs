@@ -84,7 +84,7 @@ fn a_gguf_download_resumes_is_verified_and_answers() {
         mirror(file, vec![Reply::File(1000), Reply::HangUp, Reply::File(3 << 20), Reply::File(usize::MAX)]);
     let mut home = Home::new();
     let models = home.path("sayso/data/models");
-    assert!(entry.install(&url, &models).is_err() && catalogue::current(&models).is_none());
+    assert!(entry.install(&url, &models).is_err() && Installed::current(&models).is_none());
     entry.install(&url, &models).unwrap();
     assert_eq!(*log.lock().unwrap(), [0, 1000, 1000, 1000 + (3 << 20)].map(|offset| (QWEN.to_owned(), offset)));
 
@@ -99,7 +99,7 @@ fn a_server_that_cannot_resume_starts_again() {
     let (url, _) = mirror(file.clone(), vec![Reply::File(100), Reply::IgnoringRange]);
     let models = tempfile::tempdir().unwrap();
     first_entry_pinned_to(&file).install(&url, models.path()).unwrap();
-    assert_eq!(std::fs::read(catalogue::current(models.path()).unwrap().1).unwrap(), file);
+    assert_eq!(std::fs::read(Installed::current(models.path()).unwrap().file).unwrap(), file);
 }
 
 #[test]

@@ -5,8 +5,8 @@ const LAYERS: [&[&str]; 8] = [
     &["prompt"],
     &["answer"],
     &["recipe", "check"],
-    &["model", "index"],
-    &["request", "command"],
+    &["model", "index", "store"],
+    &["request", "command", "settings"],
     &["host", "config", "redact", "text"],
 ];
 

@@ -4,14 +4,18 @@ use super::Case;
 use crate::check::Risk;
 use crate::check::facts::FACTS;
 use crate::check::finding::{Finding, Weight};
-use crate::command::Flow;
+use crate::command::{Call, Flow};
 use crate::text::pattern;
 
 pub fn programs(case: &Case, findings: &mut Vec<Finding>) {
     let Some(request) = case.request else { return };
     let runs = |program: &str| case.line.calls.iter().any(|call| FACTS.are_same(&call.program, program));
     for program in request.ruled_out.iter().filter(|program| runs(program)) {
-        findings.push(Finding::wrong("ruled-out", format!("it runs {program}, which the request rules out")));
+        let finding = Finding::wrong("ruled-out", format!("it runs {program}, which the request rules out"));
+        let is_plain_sudo =
+            |call: &&Call| call.program == *program && program == "sudo" && call.wraps && call.words.len() == 1;
+        let span = case.line.calls.iter().find(is_plain_sudo).and_then(Call::span);
+        findings.push(finding.fixed_by(span.map(|span| span.start..span.end + 1), "", "left sudo out"));
     }
     for program in
         request.asked_for.iter().filter(|it| !runs(it) && !case.line.makes_use_of(it) && !case.text.contains(*it))

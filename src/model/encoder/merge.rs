@@ -42,7 +42,8 @@ pub fn is_downloaded(folder: &Path) -> bool {
 
 /// The file for this build's adapter. It is made from the download in `folder` where it is missing, as after an upgrade.
 pub fn prepare(folder: &Path) -> Result<PathBuf> {
-    let file = folder.join(format!("{:08x}.gguf", crc32fast::hash(TRAINED_FILE)));
+    // Training changes every tensor, so a part names the whole, and the rest need not be read in.
+    let file = folder.join(format!("{:08x}.gguf", crc32fast::hash(&TRAINED_FILE[TRAINED_FILE.len() - 4096..])));
     if !gguf::is_whole(&file) {
         let is_outdated = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "gguf") && *path != file;
         folder.read_dir()?.flatten().map(|entry| entry.path()).filter(is_outdated).try_for_each(fs::remove_file)?;

@@ -1,0 +1,232 @@
+//! Learning a request's command from the user, and recalling it for a like request with other values.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Source;
+use super::candidate::Candidate;
+use crate::check::{Checker, Risk};
+use crate::command::dialect::translate;
+use crate::command::{Line, Quoting, quote_path};
+use crate::host::{Host, Shell};
+use crate::redact::Masked;
+use crate::request::{Class, Request, Shape, Token, VOCABULARY};
+use crate::store::{Lesson, Store};
+use crate::text::pattern;
+
+/// A line that the user ran after an answer.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub request: String,
+    pub answer: String,
+    pub ran: String,
+}
+
+/// Values of one sort may replace each other.
+fn sort(token: &Token) -> Option<Shape> {
+    let lower = token.text.to_lowercase();
+    let is_name =
+        token.exists || token.is_branch || !VOCABULARY.is_english(&lower) || VOCABULARY.is_likely_name(&lower);
+    match token.values.first()?.shape() {
+        Shape::Here | Shape::Kind | Shape::Date | Shape::Clock => None,
+        shape @ (Shape::Number | Shape::Size | Shape::Span | Shape::Url | Shape::Glob | Shape::Remote) => Some(shape),
+        _ if token.firm || is_name && token.class().is_none_or(|class| class == Class::Plain) => Some(Shape::Name),
+        _ => None,
+    }
+}
+
+/// The text of a value as a command has it, and the unit that follows in the request: 30 and "days".
+fn parts(token: &Token) -> (&str, &str) {
+    let is_measure = matches!(sort(token), Some(Shape::Size | Shape::Span));
+    let digits = token.text.find(|c: char| !c.is_ascii_digit()).filter(|_| is_measure);
+    token.text.split_at(digits.unwrap_or(token.text.len()))
+}
+
+/// Where `value` stands in `command`, and is not a part of a longer name, number or option.
+fn places(command: &str, value: &str) -> Vec<usize> {
+    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_inner =
+        |c: char| if is_number { c.is_ascii_digit() || c == '.' } else { c.is_alphanumeric() || c == '_' || c == '-' };
+    let is_whole =
+        |at: &usize| !command[..*at].ends_with(is_inner) && !command[at + value.len()..].starts_with(is_inner);
+    command.match_indices(value).map(|(at, _)| at).filter(is_whole).collect()
+}
+
+/// Whether `token` can be replaced in `command` with no other part of it going stale.
+fn is_slot(token: &Token, command: &str, line: &Line, request: &Request) -> bool {
+    let value = parts(token).0;
+    let count = places(command, value).len();
+    let stem = std::path::Path::new(value).file_stem().unwrap_or_default().to_string_lossy();
+    let is_unique = request.tokens.iter().filter(|other| parts(other).0.contains(value)).count() == 1;
+    let is_program = line.calls.iter().any(|call| call.program == value || call.words[0].text.contains(value));
+    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+    sort(token).is_some()
+        && !value.is_empty()
+        && count > 0
+        && is_unique
+        && !is_program
+        && if is_number { count == 1 } else { command.matches(&*stem).count() == count }
+}
+
+/// The lesson that `command` answers `request`, and the words of it that are no slot.
+pub fn lesson(request: &Request, command: &str, checker: &Checker) -> Result<(Lesson, String)> {
+    let is_secret = |text: &str| Masked::new(text).has_secret() || pattern!(r"[A-Za-z0-9+_=]{32,}").is_match(text);
+    ensure!(!is_secret(&request.text) && !is_secret(command), "it seems to hold a secret, and those are never stored");
+    let review = Checker { request: None, ..*checker }.review(command);
+    review
+        .findings
+        .iter()
+        .find(|finding| finding.bars_line())
+        .map_or(Ok(()), |fault| Err(anyhow::anyhow!("{}", fault.message)))?;
+    let line = Line::parse(command, checker.host).unwrap_or_default();
+    let (mut slots, mut fixed): (Vec<&Token>, Vec<&Token>) = request
+        .tokens
+        .iter()
+        .partition(|token| review.risk < Risk::Destructive && is_slot(token, command, &line, request));
+    // With no telling word of its own it would answer anything.
+    if !fixed.iter().any(|token| token.class().is_none_or(|class| class >= Class::Plain)) {
+        fixed.append(&mut slots);
+    }
+    ensure!(fixed.iter().any(|token| token.text.contains(char::is_alphanumeric)), "the request has no telling word");
+    let lesson = Lesson {
+        id: 0,
+        request: request.text.clone(),
+        command: command.to_owned(),
+        shell: checker.host.shell.name().to_owned(),
+        slots: slots.iter().map(|token| parts(token).0.to_owned()).collect(),
+    };
+    Ok((lesson, fixed.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ")))
+}
+
+impl Outcome {
+    /// Stores the line that ran, if it is still an answer to the request.
+    pub fn learn(&self, store: &Store, checker: &Checker) -> Result<()> {
+        let request = Request::read(&self.request, checker.host)?;
+        let review = Checker { request: Some(&request), ..*checker }.review(&self.ran);
+        let strays = review
+            .findings
+            .iter()
+            .any(|it| it.bars_line() || it.misses_request() || it.weight == crate::check::Weight::Incomplete);
+        match lesson(&request, &self.ran, checker) {
+            Ok(lesson) if !strays && self.is_related(checker.host) => store.add(&[lesson]),
+            _ => Ok(()),
+        }
+    }
+
+    /// An edit keeps the program and most of its words, or changes the program and keeps most of the rest.
+    fn is_related(&self, host: &Host) -> bool {
+        let words = |text: &str| {
+            let line = Line::parse(text, host).unwrap_or_default();
+            let first = line.calls.iter().find(|call| call.program != "sudo").map(|call| call.program.clone());
+            (
+                first,
+                line.words()
+                    .map(|word| word.text.clone())
+                    .filter(|word| !word.starts_with('-') && word != "sudo")
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let ((program, answer), (other, ran)) = (words(&self.answer), words(&self.ran));
+        let kept = answer.iter().filter(|word| ran.contains(word)).count();
+        // The second word is the subcommand, or what the answer acts on.
+        let keeps_second = answer.get(1).is_none_or(|second| ran.contains(second) || second == ".");
+        let keeps_value = answer.iter().any(|word| ran.contains(word) && word.len() > 1 && self.request.contains(word));
+        if program == other {
+            keeps_second && 3 * kept >= answer.len()
+        } else {
+            keeps_value && 2 * kept >= answer.len() && !other.is_some_and(|it| is_errand(&it))
+        }
+    }
+}
+
+/// What people run to look around before they trust an answer.
+fn is_errand(program: &str) -> bool {
+    matches!(
+        program,
+        "ls" | "cd"
+            | "cat"
+            | "less"
+            | "man"
+            | "echo"
+            | "file"
+            | "stat"
+            | "head"
+            | "tail"
+            | "vi"
+            | "vim"
+            | "nano"
+            | "which"
+    )
+}
+
+/// `new` as it must be written in place of `old` at `at`. `None` where it might be read as more than text.
+fn written(command: &str, at: usize, old: &str, new: &Token) -> Option<String> {
+    let (before, after, value) = (&command[..at], &command[at + old.len()..], parts(new).0);
+    let quoting = Quoting::after(before);
+    let is_word = before.ends_with(' ') && (after.is_empty() || after.starts_with(' '));
+    let is_quotation = Quoting::after(&before[..at.saturating_sub(1).min(before.trim_end_matches(['\'', '"']).len())])
+        == Quoting::None
+        && before.ends_with(['\'', '"'])
+        && after.starts_with(['\'', '"']);
+    match quoting {
+        _ if pattern!(r"^\w[\w.-]*$").is_match(value) => Some(value.to_owned()),
+        _ if new.has(Shape::Glob) => pattern!(r"^[\w*?.][\w*?./-]*$").is_match(value).then(|| value.to_owned()),
+        // fish reads a backslash otherwise.
+        _ if value.contains('\\') => None,
+        Quoting::None if is_word => Some(quote_path(value)),
+        _ if is_quotation && !value.starts_with(['-', '~']) && !before.contains(" -c ") => Some(quoting.escape(value)),
+        _ => None,
+    }
+}
+
+/// The lesson's command for `request`, if that differs from its own only in the values of slots.
+fn adapt(lesson: &Lesson, request: &Request, host: &Host) -> Option<String> {
+    let taught =
+        Request::read(&lesson.request, host).ok().filter(|taught| taught.tokens.len() == request.tokens.len())?;
+    let says_same = |program: &String| lesson.request.contains(program) == request.text.contains(program);
+    taught.ruled_out.iter().chain(&request.ruled_out).all(says_same).then_some(())?;
+    let mut edits = Vec::new();
+    for (old, new) in taught.tokens.iter().zip(&request.tokens).filter(|(old, new)| old.text != new.text) {
+        let (value, unit) = parts(old);
+        if lesson.slots.iter().any(|slot| slot == value) {
+            let is_alike = sort(new).is_some()
+                && sort(new) == sort(old).or(Some(Shape::Name))
+                && parts(new).1.eq_ignore_ascii_case(unit);
+            let is_spelled = sort(new) != Some(Shape::Number) || new.text.bytes().all(|byte| byte.is_ascii_digit());
+            (is_alike && is_spelled && !parts(new).0.is_empty()).then_some(())?;
+            for at in places(&lesson.command, value) {
+                edits.push((at..at + value.len(), written(&lesson.command, at, value, new)?));
+            }
+        } else if old.firm || !old.text.eq_ignore_ascii_case(&new.text) {
+            return None;
+        }
+    }
+    edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+    edits.windows(2).all(|pair| pair[1].0.end <= pair[0].0.start).then_some(())?;
+    let mut command = lesson.command.clone();
+    edits.into_iter().for_each(|(place, text)| command.replace_range(place, &text));
+    Some(command)
+}
+
+/// What the user has taught for `request`, checked anew. A database that cannot be read holds no answer up.
+pub(super) fn recall(request: &Request, store: &Store, checker: &Checker) -> Option<Candidate> {
+    let mut lessons = store.near(&request.text).ok()?;
+    let said = request.text.to_lowercase();
+    // Reading a request is slow beside this test of its longer words.
+    let may_fit = |lesson: &Lesson| {
+        let fixed =
+            lesson.slots.iter().fold(lesson.request.clone(), |text, slot| text.replace(slot, " ")).to_lowercase();
+        fixed.split(|c: char| !c.is_alphanumeric()).all(|word| said.contains(word) || VOCABULARY.is_listed(word))
+    };
+    lessons.retain(may_fit);
+    lessons.sort_by_key(|lesson| lesson.request != request.text);
+    lessons.iter().find_map(|lesson| {
+        let command = adapt(lesson, request, checker.host)?;
+        let is_fish = lesson.shell == Shell::Fish.name();
+        let review = checker.review(&if is_fish { command.clone() } else { translate(&command, checker.host.shell) });
+        let mut candidate = Candidate::certain(review, Source::Learned);
+        candidate.review.trust_teacher();
+        let is_safe = command == lesson.command || candidate.review.risk < Risk::Destructive;
+        (is_safe && candidate.withheld().is_none()).then_some(candidate)
+    })
+}

@@ -1,0 +1,101 @@
+//! BM25 over the tldr examples. The index holds each word's postings, and each page's name by its number.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::{Docs, tldr};
+use crate::request::{Class, Concept, VOCABULARY};
+
+const SATURATION: f32 = 1.2;
+const LENGTH_WEIGHT: f32 = 0.5;
+const USUAL_LENGTH: f32 = 7.0;
+/// What a word of the page's summary counts, beside one of the example's own.
+const SUMMARY_WEIGHT: f32 = 0.4;
+const USUAL_EXAMPLES: f32 = 30_000.0;
+/// How many examples are looked up by name, so that their program can count.
+const SHORTLIST: usize = 300;
+
+/// The page's number, the example's, and the word's weight there in hundredths.
+type Posting = (u32, u8, u8);
+
+pub struct Hit {
+    /// The page's name: `git-commit`.
+    pub page: String,
+    pub example: tldr::Example,
+    pub score: f32,
+    /// The share of the words' weight that the example has.
+    pub coverage: f32,
+}
+
+fn word_key(word: Concept) -> String {
+    format!("word:{word:?}")
+}
+
+fn page_key(number: u32) -> String {
+    format!("page:{number}")
+}
+
+/// The telling words of `text`.
+pub fn words(text: &str) -> Vec<Concept> {
+    let plain: String =
+        text.chars().filter(|c| !"[]".contains(*c)).map(|c| if c.is_alphanumeric() { c } else { ' ' }).collect();
+    VOCABULARY.concepts(&plain).into_iter().filter(|word| word.class() != Class::Link).collect()
+}
+
+pub(super) fn add_records(pages: &[tldr::Page], records: &mut BTreeMap<String, Vec<u8>>) -> Result<()> {
+    let mut postings: HashMap<Concept, Vec<Posting>> = HashMap::new();
+    for (page, number) in pages.iter().zip(0..) {
+        records.insert(page_key(number), postcard::to_stdvec(&page.name)?);
+        let (name, summary) = (words(&page.name), words(&page.summary));
+        for (example, position) in
+            page.examples.iter().zip(0..=u8::MAX).filter(|(example, _)| !example.command.starts_with("tldr "))
+        {
+            let own = words(&example.description);
+            let mut counts: HashMap<Concept, f32> = summary.iter().map(|word| (*word, SUMMARY_WEIGHT)).collect();
+            own.iter().chain(&name).for_each(|word| *counts.entry(*word).or_default() += 1.0);
+            let length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * (own.len() + name.len()) as f32 / USUAL_LENGTH;
+            for (word, count) in counts {
+                let weight = count * (SATURATION + 1.0) / (count + SATURATION * length);
+                postings.entry(word).or_default().push((number, position, (100.0 * weight) as u8));
+            }
+        }
+    }
+    for (word, postings) in postings {
+        records.insert(word_key(word), postcard::to_stdvec(&postings)?);
+    }
+    Ok(())
+}
+
+impl Docs {
+    /// The `count` examples that best match `words`, each score times what `favour` makes of its page's name.
+    pub fn examples(&self, words: &[Concept], favour: impl Fn(&str) -> f32, count: usize) -> Vec<Hit> {
+        let Some(index) = self.index() else { return Vec::new() };
+        let (mut scores, mut total) = (BTreeMap::<(u32, u8), (f32, f32)>::new(), 0.0);
+        for word in words {
+            let postings: Vec<Posting> = index.get(&word_key(*word)).unwrap_or_default();
+            let rarity = (1.0 + USUAL_EXAMPLES / (postings.len() as f32 + 10.0)).ln();
+            total += rarity;
+            for (page, example, weight) in postings {
+                let (score, covered) = scores.entry((page, example)).or_default();
+                (*score, *covered) = (*score + rarity * f32::from(weight) / 100.0, *covered + rarity);
+            }
+        }
+        let mut scores: Vec<_> = scores.into_iter().collect();
+        scores.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+        let mut pages: HashMap<u32, (String, f32)> = HashMap::new();
+        scores.truncate(SHORTLIST);
+        for ((page, _), (score, _)) in &mut scores {
+            let look_up =
+                || index.get::<String>(&page_key(*page)).map(|name| (favour(&name), name)).map(|(it, name)| (name, it));
+            *score *= pages.entry(*page).or_insert_with(|| look_up().unwrap_or_default()).1;
+        }
+        scores.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+        let hit = |((page, example), (score, covered)): ((u32, u8), (f32, f32))| {
+            let page = pages[&page].0.clone();
+            let example = self.tldr(&page)?.examples.into_iter().nth(example.into())?;
+            (score > 0.0).then_some(Hit { page, example, score, coverage: covered / total })
+        };
+        scores.into_iter().take(count).filter_map(hit).collect()
+    }
+}

@@ -9,12 +9,22 @@ yes=1
 ensure_build_tools
 { has tmux && has zsh && has fish && has bwrap; } || install_packages tmux zsh fish bubblewrap
 
-# The system's fish is 3 or 4, and conda-forge's is 4.
-tools=${CARGO_TARGET_DIR:-$PWD/target}/fish4
-if [ -z "${SAYSO_TEST_FISH4-}" ] && has micromamba; then
-  [ -x "$tools/bin/fish" ] || micromamba create -q -y -p "$tools" -c conda-forge 'fish>=4'
-  export SAYSO_TEST_FISH4="$tools/bin/fish"
+# The neighbours that sayso must get along with. The system's fish is 3 or 4, and conda-forge's is 4.
+tools=${CARGO_TARGET_DIR:-$PWD/target}/tools
+if has micromamba && has apt-get; then
+  { [ -d /usr/share/zsh-autosuggestions ] && [ -d /usr/share/zsh-syntax-highlighting ]; } ||
+    install_packages zsh-autosuggestions zsh-syntax-highlighting
+  [ -x "$tools/bin/starship" ] || micromamba create -q -y -p "$tools" -c conda-forge 'fish>=4' starship fzf
+  export SAYSO_TEST_TOOLS="$tools/bin"
+  set -- --include-ignored "$@"
+  if has atuin; then
+    ln -sf "$(command -v atuin)" "$tools/bin/atuin"
+  else
+    echo "Skipping atuin and its bash-preexec, which are not installed."
+    set -- --skip atuin "$@"
+  fi
+else
+  echo "Skipping fish 4 and the other plugins, which need micromamba and Debian's packages."
 fi
-[ -n "${SAYSO_TEST_FISH4-}" ] || echo "Skipping the second fish: install micromamba, or name fish 4 in SAYSO_TEST_FISH4."
 
-cargo test --locked -- ${SAYSO_TEST_FISH4:+--include-ignored} "$@"
+cargo test --locked --no-fail-fast -- "$@"

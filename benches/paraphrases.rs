@@ -61,7 +61,8 @@ fn main() -> Result<()> {
     let (library, docs, empty) = (Library::load(&[], encoder), Docs::default(), tempfile::tempdir()?);
     let (host, model) = (examples::host(empty.path()), LocalModel::new(empty.path().into(), "".into()));
     let ask = |paraphrase: &Paraphrase| {
-        let answerer = Answerer { library: &library, docs: &docs, model: &model, host: &host, wanted: &|| true };
+        let store = sayso::store::Store::new(&paths);
+        let answerer = Answerer { library: &library, docs: &docs, model: &model, store: &store, host: &host, wanted: &|| true };
         let (command, remarks) =
             match answerer.answer(&paraphrase.request, Options { recipes: true, model: false, commands: 1 })? {
                 Answer::Command { checked, .. } => {

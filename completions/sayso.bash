@@ -28,6 +28,9 @@ _sayso() {
             sayso,init)
                 cmd="sayso__subcmd__init"
                 ;;
+            sayso,model)
+                cmd="sayso__subcmd__model"
+                ;;
             sayso,recipes)
                 cmd="sayso__subcmd__recipes"
                 ;;
@@ -40,8 +43,29 @@ _sayso() {
             sayso,stop)
                 cmd="sayso__subcmd__stop"
                 ;;
+            sayso,trust)
+                cmd="sayso__subcmd__trust"
+                ;;
+            sayso__subcmd__model,list)
+                cmd="sayso__subcmd__model__subcmd__list"
+                ;;
+            sayso__subcmd__model,remove)
+                cmd="sayso__subcmd__model__subcmd__remove"
+                ;;
+            sayso__subcmd__model,use)
+                cmd="sayso__subcmd__model__subcmd__use"
+                ;;
+            sayso__subcmd__recipes,add)
+                cmd="sayso__subcmd__recipes__subcmd__add"
+                ;;
             sayso__subcmd__recipes,check)
                 cmd="sayso__subcmd__recipes__subcmd__check"
+                ;;
+            sayso__subcmd__recipes,export)
+                cmd="sayso__subcmd__recipes__subcmd__export"
+                ;;
+            sayso__subcmd__recipes,forget)
+                cmd="sayso__subcmd__recipes__subcmd__forget"
                 ;;
             sayso__subcmd__recipes,import)
                 cmd="sayso__subcmd__recipes__subcmd__import"
@@ -49,8 +73,17 @@ _sayso() {
             sayso__subcmd__recipes,list)
                 cmd="sayso__subcmd__recipes__subcmd__list"
                 ;;
+            sayso__subcmd__recipes,never)
+                cmd="sayso__subcmd__recipes__subcmd__never"
+                ;;
+            sayso__subcmd__recipes,prefer)
+                cmd="sayso__subcmd__recipes__subcmd__prefer"
+                ;;
             sayso__subcmd__recipes,search)
                 cmd="sayso__subcmd__recipes__subcmd__search"
+                ;;
+            sayso__subcmd__recipes,show)
+                cmd="sayso__subcmd__recipes__subcmd__show"
                 ;;
             *)
                 ;;
@@ -59,7 +92,7 @@ _sayso() {
 
     case "${cmd}" in
         sayso)
-            opts="-h -V --help --version init ask explain setup recipes status stop doctor"
+            opts="-h -V --help --version init ask explain setup model recipes trust status stop doctor"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -144,9 +177,83 @@ _sayso() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        sayso__subcmd__recipes)
-            opts="-h --help list search check import"
+        sayso__subcmd__model)
+            opts="-h --help list use remove"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__model__subcmd__list)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__model__subcmd__remove)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__model__subcmd__use)
+            opts="-y -h --lora --no-lora --yes --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --lora)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes)
+            opts="-h --help list search check import show add prefer never forget export"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__add)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -160,6 +267,34 @@ _sayso() {
             ;;
         sayso__subcmd__recipes__subcmd__check)
             opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__export)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__forget)
+            opts="-h --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -200,7 +335,49 @@ _sayso() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        sayso__subcmd__recipes__subcmd__never)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__prefer)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         sayso__subcmd__recipes__subcmd__search)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__recipes__subcmd__show)
             opts="-h --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -252,6 +429,20 @@ _sayso() {
             ;;
         sayso__subcmd__stop)
             opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__trust)
+            opts="-h --revoke --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -67,7 +67,7 @@ _sayso_enter() {
   { _sayso_is_request || [[ -z $_sayso_continuing && -n $_sayso_state ]]; } && _sayso_key enter && return
   # Until the next prompt, lines belong to a here-document, an unfinished command or `read -e`.
   [[ -n $_sayso_continuing || -z $READLINE_LINE ]] || _sayso_last=$READLINE_LINE
-  [[ ${PROMPT_COMMAND[*]-}${_PRESERVED_PROMPT_COMMAND-}${STARSHIP_PROMPT_COMMAND-} == *_sayso_reset* ]] && _sayso_continuing=1
+  _sayso_is_hooked && _sayso_continuing=1
   _sayso_state=
   _sayso_bind_next '"\C-x\C-_m"'
 }
@@ -96,12 +96,18 @@ _sayso_bind_next() {
   _sayso_next=$1
 }
 
+_sayso_forget() { _sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_line='' _sayso_listed='' _sayso_rows=0; }
+
+_sayso_is_hooked() { [[ ${PROMPT_COMMAND[*]-}${STARSHIP_PROMPT_COMMAND-}${_PRESERVED_PROMPT_COMMAND-} == *_sayso_reset* ]]; }
+
 _sayso_reset() {
   local status=$?
   [[ -z $_sayso_outcome || $status != 0 ]] || _sayso_state=$_sayso_outcome _sayso_event ran | command sayso widget
-  _sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_failed='' _sayso_line='' _sayso_listed='' _sayso_rows=0
+  [[ -z $_sayso_last ]] || _sayso_failed=''
   # A command that a signal ended has no fault to mend.
-  ((status == 0 || status > 128 && status < 160)) || _sayso_failed=$_sayso_last
+  ((status == 0 || status > 128 && status < 160)) || _sayso_failed=${_sayso_last:-$_sayso_failed}
+  _sayso_last=''
+  _sayso_forget
   _sayso_take_tab
   return "$status"
 }
@@ -144,12 +150,12 @@ _sayso_install() {
       bind -m "$keymap" "\"$_sayso_keys\": \"\\C-x\\C-_a\\C-x\\C-_n\""
     fi
   done
-  [[ ${PROMPT_COMMAND[*]-} == *_sayso_reset* ]] || PROMPT_COMMAND=_sayso_reset${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
+  _sayso_is_hooked || PROMPT_COMMAND=_sayso_reset${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
 }
 
-: "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}" "${_sayso_last=}" "${_sayso_lent_tab=}"
-_sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_failed='' _sayso_line='' _sayso_listed='' _sayso_next=''
-_sayso_rows=0
+: "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}"
+_sayso_last='' _sayso_failed='' _sayso_lent_tab='' _sayso_next=''
+_sayso_forget
 # Older versions cannot hand a function the line. With line editing off, there is no line to hand.
 if [[ $- == *i* && ${BASH_VERSINFO[0]} -ge 4 && (-o emacs || -o vi) && -n $_sayso_keys$_sayso_trigger ]]; then
   _sayso_install

@@ -27,12 +27,10 @@ _sayso_connect() {
   _sayso_open
 }
 
-# Moves the keys typed so far to $typed, all but Enter.
+# Moves the keys typed so far to $typed.
 _sayso_take_keys() {
   local key
-  while (( PENDING + KEYS_QUEUED_COUNT )) && read -k 1 key; do
-    [[ $key == [$'\r\n'] ]] || typed+=$key
-  done
+  while (( PENDING + KEYS_QUEUED_COUNT )) && read -k 1 key; do typed+=$key; done
 }
 
 # Sends $event and waits for $edit. A helper that is at work keeps saying so; one that is silent hangs.
@@ -78,7 +76,11 @@ _sayso_key() {
   # Action, line, cursor, blank, notes and state.
   local -a fields=("${(@ps:\x1f:)edit}")
   case $fields[1] in
-    accept) BUFFER=${fields[2]:-$BUFFER} _sayso_outcome=$fields[6] _sayso_state= _sayso_notes=; zle -M ''; return 1 ;;
+    accept)
+      BUFFER=${fields[2]:-$BUFFER} _sayso_outcome=$fields[6] _sayso_state= _sayso_notes=
+      zle -M ''
+      zle -U -- "$typed"
+      return 1 ;;
     replace) zle split-undo; _sayso_undo=$UNDO_CHANGE_NO ;|
     swap) zle .undo $_sayso_undo ;|
     replace | swap) BUFFER=$fields[2]; CURSOR=$#BUFFER POSTDISPLAY= _sayso_notes= _sayso_listed=${${(M)1:#tab}:+$BUFFER} ;;
@@ -89,12 +91,14 @@ _sayso_key() {
   _sayso_state=$fields[6] _sayso_notes=${fields[5]:-$_sayso_notes} _sayso_notes_line=$BUFFER _sayso_hint_line=$BUFFER
   zle -M -- $_sayso_notes
   zle -R
-  [[ -z $typed ]] || zle -U -- $typed
+  zle -U -- "${typed//[$'\r\n']}"
 }
 
 _sayso_is_request() { [[ -n $_sayso_trigger && $CONTEXT == start && $BUFFER == "$_sayso_trigger"* ]] }
 
 _sayso_ask() { _sayso_key ask }
+
+_sayso_accept() { zle .accept-line }
 
 _sayso_tab() { _sayso_key tab }
 
@@ -199,7 +203,7 @@ _sayso_precmd() {
 }
 
 _sayso_join_autosuggestions() {
-  (( ! $+ZSH_AUTOSUGGEST_CLEAR_WIDGETS || $ZSH_AUTOSUGGEST_CLEAR_WIDGETS[(Ie)sayso] )) ||
+  [[ -z $ZSH_AUTOSUGGEST_CLEAR_WIDGETS || $ZSH_AUTOSUGGEST_CLEAR_WIDGETS == *sayso* ]] ||
     ZSH_AUTOSUGGEST_CLEAR_WIDGETS+=(sayso sayso-suggest)
 }
 
@@ -209,7 +213,8 @@ _sayso_bind() {
   [[ -n $_sayso_keys ]] || return 0
   local keymap bound
   local -a keymaps=(emacs viins vicmd)
-  for keymap bound in ${keymaps:^${(f)"$(for keymap in $keymaps; do bindkey -M $keymap $_sayso_keys; done)"}}; do
+  local -a bindings=(${(f)"$(for keymap in $keymaps; do bindkey -M $keymap $_sayso_keys; done)"})
+  for keymap bound in ${keymaps:^bindings}; do
     bound=${bound#* }
     if [[ $bound == (sayso|send-break|list-expand|undefined-key) || $_sayso_keys != '^G' && $widgets[.$bound] == builtin ]]; then
       bindkey -M $keymap $_sayso_keys sayso
@@ -235,7 +240,9 @@ _sayso_bind() {
   _sayso_bind
   _sayso_join_autosuggestions
   (( $+widgets[_sayso_earlier_accept_line] )) || [[ -z $_sayso_keys$_sayso_trigger ]] && return 0
-  zle -A accept-line _sayso_earlier_accept_line
+  # A second name for a builtin widget would confuse the plugins that wrap them all.
+  zle -N _sayso_earlier_accept_line _sayso_accept
+  [[ $widgets[accept-line] == builtin ]] || zle -A accept-line _sayso_earlier_accept_line
   zle -N accept-line _sayso_enter
   autoload -Uz add-zsh-hook add-zle-hook-widget
   add-zsh-hook preexec _sayso_preexec

@@ -14,7 +14,18 @@ use sayso::host::Shell;
 
 /// Typed right behind a key. The shell draws it once it has dealt with that key.
 const MARK: &str = "§";
+pub const KEY: char = '\x07';
+pub const TAB: char = '\t';
 const PATIENCE_MS: u16 = 60_000;
+
+/// The options that start `shell` without the user's files, and the line that loads the widget.
+pub fn invocation(shell: Shell) -> (&'static [&'static str], &'static str) {
+    match shell {
+        Shell::Zsh => (&["-f", "-i"], r#"eval "$(sayso init zsh)""#),
+        Shell::Bash => (&["--norc", "-i"], r#"eval "$(sayso init bash)""#),
+        Shell::Fish => (&["--no-config", "--private", "-i"], "sayso init fish | source"),
+    }
+}
 
 pub struct Prompt {
     terminal: File,
@@ -24,13 +35,10 @@ pub struct Prompt {
 impl Prompt {
     /// `command` is the shell's program, with its environment set.
     pub fn open(shell: Shell, mut command: Command) -> Result<Self> {
-        let (flags, init): (&[&str], _) = match shell {
-            Shell::Zsh => (&["-f", "-i"], r#"eval "$(sayso init zsh)""#),
-            Shell::Bash => (&["--norc", "-i"], r#"unset HISTFILE; eval "$(sayso init bash)""#),
-            Shell::Fish => (
-                &["--no-config", "--private", "-i"],
-                "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; sayso init fish | source",
-            ),
+        let (flags, init) = invocation(shell);
+        let tidy = match shell {
+            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; bind \\ce end-of-line",
+            _ => "unset HISTFILE",
         };
         let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;
         command.args(flags).env("TERM", "xterm").env("LANG", "C.UTF-8");
@@ -45,7 +53,7 @@ impl Prompt {
         }
         let mut prompt = Self { terminal: pty.master.into(), shell: command.spawn()? };
         prompt.drain(500)?;
-        write!(prompt.terminal, "{init}\r")?;
+        write!(prompt.terminal, "{tidy}; {init}\r")?;
         prompt.drain(300)?;
         Ok(prompt)
     }
@@ -68,12 +76,12 @@ impl Prompt {
         Ok(())
     }
 
-    /// The time from Ctrl-G on `request` until the answer is on the line. Nothing is run.
-    pub fn time(&mut self, request: &str) -> Result<Duration> {
+    /// The time from `key` on `request` until the answer is on the line. Nothing is run.
+    pub fn time(&mut self, request: &str, key: char) -> Result<Duration> {
         self.terminal.write_all(request.as_bytes())?;
         self.drain(60)?;
         let pressed = Instant::now();
-        self.terminal.write_all(format!("\x07{MARK}").as_bytes())?;
+        self.terminal.write_all(format!("{key}{MARK}").as_bytes())?;
         let mut drawn = Vec::new();
         while !String::from_utf8_lossy(&drawn).contains(MARK) {
             let more = self.read(PATIENCE_MS)?;
@@ -81,7 +89,7 @@ impl Prompt {
             drawn.extend(more);
         }
         let elapsed = pressed.elapsed();
-        self.terminal.write_all(b"\x15")?;
+        self.terminal.write_all(b"\x05\x15")?;
         self.drain(60)?;
         Ok(elapsed)
     }

@@ -21,7 +21,7 @@ HERE = Path(__file__).parent
 SEED = 1
 NO_COMMAND = "?"
 # How many pairs are drawn from each of the larger sources.
-FROM_RECIPES, FROM_NL2BASH, FROM_TLDR = 4500, 4500, 700
+FROM_RECIPES, FROM_NL2BASH, FROM_TLDR = 4000, 3000, 500
 # A condition or a step tends to start at one of these.
 CLAUSE = re.compile(
     r",? (?:and|but|then|that|which|with|without|except|excluding|only|not|sorted|skip\w*|ignor\w+) |, "

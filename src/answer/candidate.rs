@@ -2,7 +2,9 @@
 
 use super::{Answer, Source, confidence};
 use crate::check::{Checked, Checker, Finding, Review, Risk, Weight};
+use crate::command::Line;
 use crate::command::dialect::translate;
+use crate::host::Host;
 use crate::recipe::Draft;
 use crate::request::Request;
 
@@ -20,6 +22,10 @@ const OBJECTED_SHARE: f32 = 0.3;
 /// A tldr example that has all the words of a request has this chance.
 const EXAMPLE_CHANCE: f32 = 0.55;
 
+/// A guess that leaves out more than it explains is nearly always wrong, unless the encoder believes in its recipe.
+const WEAK_CHANCE: f32 = 0.02;
+const LIKELY: f32 = 0.3;
+const HOPELESS: f32 = 0.003;
 /// A guess that assumes something is right about a third as often as one that only leaves something out.
 const ASSUMPTION_COST: f32 = 0.5;
 /// Of two recipes that fit about as well, the harmless one wins.
@@ -55,6 +61,9 @@ impl Candidate {
         // The user's word is taken for a recipe of their own.
         let chance =
             if draft.is_users && draft.doubts.is_empty() { 1.0 } else { confidence::chance(draft, request, &review) };
+        let is_weak = draft.explained < draft.cost.max(1.0) && draft.belief < Some(LIKELY)
+            || draft.belief.is_some_and(|it| it < HOPELESS);
+        let chance = if is_weak && !draft.doubts.is_empty() { chance.min(WEAK_CHANCE) } else { chance };
         let mut doubts = draft.doubts.clone();
         if doubts.is_empty() && draft.is_inferred && is_harmful && draft.belief < Some(SURE_OF_HARM) {
             doubts.push("the request may mean something else".to_owned());
@@ -103,6 +112,12 @@ impl Candidate {
         self.doubts.is_empty() && self.objections().next().is_none()
     }
 
+    /// Lowers a guess that does not run `program`, which the request names.
+    pub fn expect(&mut self, program: &str, host: &Host) {
+        let runs = Line::parse(self.review.text(), host).is_ok_and(|line| line.makes_use_of(program));
+        self.chance *= if runs { 1.0 } else { OBJECTED_SHARE };
+    }
+
     /// Takes in that another source gave the same line.
     pub fn agree(&mut self, other: Self) {
         if other.chance > self.chance {
@@ -124,7 +139,7 @@ impl Candidate {
     /// Why the candidate must not be the answer, if so.
     pub fn withheld(&self) -> Option<String> {
         let is_far = self.chance < LEAST_CHANCE && !self.doubts.is_empty();
-        if is_far { Some("not sure: nothing fits well enough".to_owned()) } else { self.barred() }
+        if is_far { Some("not sure: no recipe fits".to_owned()) } else { self.barred() }
     }
 
     pub fn conclude(self, checker: &Checker, previews: bool) -> Checked {

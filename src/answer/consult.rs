@@ -50,14 +50,8 @@ fn with_preferences(request: &Request) -> String {
     request.text.clone() + &added.collect::<String>()
 }
 
-fn command(completion: &Completion) -> Result<String> {
-    let command = reply::command(completion)?;
-    ensure!(command != NO_COMMAND, "it knows no command for that");
-    Ok(command)
-}
-
 impl Answerer<'_> {
-    /// The model's answer, and up to two more where the checker objects to each.
+    /// The model's answer, and up to two more where the checker objects to each. None if it takes the request for no command.
     pub(super) fn consult(&self, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
         match Endpoint::of(self.host) {
             Some(endpoint) => self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed"),
@@ -71,9 +65,12 @@ impl Answerer<'_> {
     /// A further try goes on from where the model nearly wrote something else, with all before that cached.
     fn ask_model(&self, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
         let candidate = |completion: &Completion| {
-            anyhow::Ok(Candidate::from_model(&command(completion)?, Source::Model, completion.surprise, checker))
+            anyhow::Ok(Candidate::from_model(&reply::command(completion)?, Source::Model, completion.surprise, checker))
         };
         let first = self.model.complete(brief, &Opening::default(), self.host, self.wanted)?;
+        if first.text.trim() == NO_COMMAND {
+            return Ok(Vec::new());
+        }
         let mut candidates = vec![candidate(&first)?];
         for fork in
             first.forks.iter().filter(|fork| fork.surprise < first.surprise + MAX_FORK_SURPRISE).take(MAX_RETRIES)
@@ -93,7 +90,9 @@ impl Answerer<'_> {
         let mut conversation = Brief { request: masked.text.clone(), ..Brief::default() }.conversation(false);
         let mut candidates: Vec<Candidate> = Vec::new();
         while candidates.len() <= MAX_RETRIES {
-            let reply = match endpoint.complete(&conversation, self.wanted).and_then(|completion| command(&completion))
+            let reply = match endpoint
+                .complete(&conversation, self.wanted)
+                .and_then(|completion| reply::command(&completion))
             {
                 Ok(reply) if conversation.iter().all(|turn| candidates.is_empty() || turn.content != reply) => reply,
                 Err(error) if candidates.is_empty() => return Err(error),

@@ -60,12 +60,14 @@ fn is_slot(token: &Token, command: &str, line: &Line, request: &Request) -> bool
     let is_unique = request.tokens.iter().filter(|other| parts(other).0.contains(value)).count() == 1;
     let is_program = line.calls.iter().any(|call| call.program == value || call.words[0].text.contains(value));
     let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_verb = !token.firm && request.tokens[0].span == token.span;
     sort(token).is_some()
+        && !is_verb
         && !value.is_empty()
         && count > 0
         && is_unique
         && !is_program
-        && if is_number { count == 1 } else { command.matches(&*stem).count() == count }
+        && if is_number { count == 1 } else { stem.is_empty() || places(command, &stem).len() <= count }
 }
 
 /// The lesson that `command` answers `request`, and the words of it that are no slot.

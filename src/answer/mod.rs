@@ -92,6 +92,9 @@ impl<'a> Answerer<'a> {
         let mut pool = Pool { candidates: learned.into_iter().chain(recipes).collect(), reason };
         if !pool.candidates.first().is_some_and(Candidate::is_settled) {
             let hits = nearest(&request, self.docs, self.host);
+            if let Some(program) = hits.first().and_then(|hit| retrieve::named_program(&hit.page, &request)) {
+                pool.candidates.iter_mut().for_each(|candidate| candidate.expect(program, self.host));
+            }
             for hit in hits.iter().filter(|_| uses_recipes) {
                 let example = |command: String| Candidate::from_example(&command, &hit.page, hit.coverage, &checker);
                 let example = retrieve::filled(hit, &request).map(example);
@@ -130,6 +133,11 @@ impl<'a> Answerer<'a> {
 
     fn add_model(&self, pool: &mut Pool, brief: &Brief, checker: &Checker) {
         match settings::is_on(self.host, "model").then(|| self.consult(brief, checker)) {
+            // The model knows no command for it, so only a likely guess stands.
+            Some(Ok(candidates)) if candidates.is_empty() => {
+                pool.candidates.retain(|candidate| candidate.chance > 0.5);
+                pool.reason = Some("not sure: that seems no job for a command".to_owned());
+            }
             Some(Ok(candidates)) => candidates.into_iter().for_each(|candidate| pool.add(candidate)),
             Some(Err(error)) => pool.reason = Some(format!("no recipe fits, and {error:#}")),
             None => {}

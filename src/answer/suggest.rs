@@ -12,7 +12,7 @@ use crate::settings;
 /// How many ways to finish the last word are tried.
 const MAX_ENDINGS: usize = 2;
 /// A suggestion may cost this much more than the best.
-const MARGIN: f32 = 1.6;
+const MARGIN: f32 = 1.2;
 const MAX_COST: f32 = 4.0;
 
 impl Answerer<'_> {
@@ -33,8 +33,12 @@ impl Answerer<'_> {
         let learned = uses_recipes
             .then(|| lessons::recall(&requests[0], self.store, &self.checker(Some(&requests[0]))))
             .flatten();
-        let recipes =
-            drafts.iter().filter(|(_, draft)| draft.question.is_none() && draft.cost <= limit).map(|(at, draft)| {
+        let recipes = drafts
+            .iter()
+            .filter(|(_, draft)| {
+                draft.question.is_none() && draft.cost <= limit && (draft.is_sure() || draft.explained > 0.7)
+            })
+            .map(|(at, draft)| {
                 let candidate = Candidate::from_recipe(draft, &requests[*at], &self.checker(Some(&requests[*at])));
                 (candidate, *at > 0, self.library.purpose(&draft.id))
             });

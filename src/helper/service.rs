@@ -85,16 +85,19 @@ impl Service {
         let (host, Self { docs, model, store, .. }) = (&host, self);
         let text = || request.text("line").context("the line is not UTF-8 text");
         let json = |value: serde_json::Value| Message::of("json", value.to_string());
+        let event = (request.text("op") == Some("key")).then(|| request.event()).transpose()?;
+        // A paste must not wait for the recipes to load.
+        if let Some(edit) = event.as_ref().and_then(|event| Prompt::new(event, host, &faults).guard()) {
+            return Ok(Message::of("edit", edit.encode()));
+        }
         let reply = match request.text("op") {
-            Some(op @ ("key" | "ask")) => {
+            Some("key" | "ask") => {
                 let library = &self.library(project.as_ref());
                 let answerer = Answerer { library, docs, model, store, host, wanted };
                 let faults = [&faults[..], &library.faults].concat();
-                if op == "key" {
-                    let event = request.event()?;
-                    let prompt = Prompt::new(&event, host, &faults);
-                    let refuse =
-                        |error: anyhow::Error| prompt.guard().unwrap_or_else(|| prompt.fail(&error.to_string()));
+                if let Some(event) = &event {
+                    let prompt = Prompt::new(event, host, &faults);
+                    let refuse = |error: anyhow::Error| prompt.fail(&error.to_string());
                     Message::of("edit", text().map_or_else(refuse, |_| prompt.react(&answerer)).encode())
                 } else {
                     let options = serde_json::from_str(request.text("options").unwrap_or_default())?;

@@ -16,8 +16,9 @@ use crate::text::visible;
 pub(super) const ONE_ANSWER: Options = Options { recipes: true, model: true, commands: 1 };
 
 impl Prompt<'_> {
+    /// The edit for an event that `guard` has not settled.
     pub fn react(&self, answerer: &Answerer) -> Edit {
-        self.guard().unwrap_or_else(|| self.choose(answerer).unwrap_or_else(|error| self.fail(&format!("{error:#}"))))
+        self.choose(answerer).unwrap_or_else(|error| self.fail(&format!("{error:#}")))
     }
 
     /// The line without any trigger.

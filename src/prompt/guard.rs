@@ -1,6 +1,6 @@
 //! Enter: the three guards on an answer, which need no helper.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::display::{self, Row, Tone};
 use super::{Action, Edit, Event, Key, Prompt, State};
@@ -23,9 +23,14 @@ impl Prompt<'_> {
         if self.event.key != Key::Enter {
             let is_idle = self.words().is_empty()
                 && (self.event.failed.is_empty() || !line.is_empty() || self.state.withheld.is_some());
-            return (is_idle && self.event.key != Key::Hint).then(|| self.fail("type what you want first"));
+            return (is_idle && self.event.key != Key::Hint)
+                .then(|| self.unchanged(&[Row::new("sayso", "type what you want first", Tone::Doubt)]));
         }
-        let is_too_soon = self.state.edited_at.is_some_and(|then| then.elapsed().is_ok_and(|since| since < GUARD));
+        // A line that the user has typed anew holds nothing unseen.
+        let is_ours = |(then, first): &(SystemTime, String)| {
+            line.contains(first) && then.elapsed().is_ok_and(|since| since < GUARD)
+        };
+        let is_too_soon = self.state.edited.as_ref().is_some_and(is_ours);
         let filled = self.filled();
         match &self.state.withheld {
             _ if is_too_soon => Some(self.unchanged(&[])),

@@ -49,7 +49,8 @@ pub struct Event {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct State {
-    edited_at: Option<SystemTime>,
+    /// When we last acted, and the first word of the line then.
+    edited: Option<(SystemTime, String)>,
     /// The line as we left it, and whether we put it there.
     line: String,
     is_ours: bool,
@@ -100,7 +101,9 @@ impl<'a> Prompt<'a> {
 
     /// An Enter that was typed ahead of this edit is ignored.
     fn edit(&self, action: Action, rows: &[Row], state: State) -> Edit {
-        let state = serde_json::json!(State { edited_at: Some(SystemTime::now()), ..state }).to_string();
+        let line = if let Action::Replace(line) | Action::Swap(line) = &action { line } else { &self.event.line };
+        let first = line.split_whitespace().next().unwrap_or_default().to_owned();
+        let state = serde_json::json!(State { edited: Some((SystemTime::now(), first)), ..state }).to_string();
         Edit { notes: self.draw(rows), state, ..Edit::of(action) }
     }
 

@@ -12,7 +12,8 @@ use super::phrasing::{Element, Phrasing};
 use super::slot::{Scope, Slot};
 use super::template::Template;
 use crate::host::Userland;
-use crate::request::{Class, Concept};
+use crate::request::{Class, Concept, VOCABULARY};
+use crate::text::pattern;
 
 /// The family that every recipe uses.
 const UNIVERSAL_FAMILY: &str = "any";
@@ -96,6 +97,22 @@ impl Recipe {
         let mut seen = HashSet::new();
         let all = included.chain(self.source.uses.iter().map(String::as_str)).chain([UNIVERSAL_FAMILY]);
         all.filter(move |name| seen.insert(*name))
+    }
+
+    /// The request of its plainest example, without the values. Failing that, its first phrasing.
+    pub fn purpose(&self) -> String {
+        let Some(example) = self.source.examples.iter().min_by_key(|example| example.want.len()) else {
+            return pattern!(r"\[[^\[\]]*\] ?|\|[^()]*|[(){}]").replace_all(&self.source.say[0], "").trim().to_owned();
+        };
+        let is_own = |word: &str| self.source.command.iter().any(|variant| variant.template().contains(word));
+        let is_value = |word: &str| !VOCABULARY.is_listed(word) && example.want.contains(word) && !is_own(word);
+        let mut words: Vec<&str> = example
+            .say
+            .split(' ')
+            .map(|word| if is_value(word.trim_matches([',', '?', '"', '\''])) { "..." } else { word })
+            .collect();
+        words.dedup();
+        words.join(" ")
     }
 
     /// A negation changes the meaning by its place, so only a phrasing or a modifier explains one.

@@ -18,7 +18,6 @@ use crate::config::{Paths, files_ending};
 use crate::model::encoder::Encoder;
 use crate::request::Concept;
 use crate::settings::project::Project;
-use crate::text::pattern;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
 
@@ -110,20 +109,10 @@ impl Library {
         &self.recipes
     }
 
-    /// What the recipe `id`, or each of its steps, is for: its first phrasing, at its plainest.
+    /// What the recipe `id`, or each of its steps, is for.
     pub fn purpose(&self, id: &str) -> String {
-        let plain = |id: &str| {
-            let mut text = self.recipes.iter().find(|recipe| recipe.source.id == id)?.source.say.first()?.clone();
-            // Innermost first: a choice becomes its first alternative, and an optional part stays unless it has a slot.
-            let group = pattern!(r"\(([^()\[\]|]*)[^()\[\]]*\)|\[[^()\[\]]*\{[^()\[\]]*\]|\[([^()\[\]|]*)[^()\[\]]*\]");
-            while group.is_match(&text) {
-                text = group.replace_all(&text, "$1$2").into_owned();
-            }
-            let text =
-                pattern!(r"\{([a-z_]+)\d*\}").replace_all(&text, |slot: &regex::Captures| slot[1].to_uppercase());
-            Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
-        };
-        id.split(" + ").filter_map(plain).collect::<Vec<_>>().join(", then ")
+        let purpose = |id: &str| Some(self.recipes.iter().find(|recipe| recipe.source.id == id)?.purpose());
+        id.split(" + ").filter_map(purpose).collect::<Vec<_>>().join(", then ")
     }
 
     /// Up to `count` words that the half-typed `start` may become, likeliest first.

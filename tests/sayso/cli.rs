@@ -98,6 +98,54 @@ fn a_busy_endpoint_is_tried_again_but_not_for_ever() {
 }
 
 #[test]
+fn a_stream_is_read_and_one_that_breaks_off_is_refused() {
+    let (home, endpoint) = with_endpoint("");
+    for ending in ["data: [DONE]\n\n", "data: {\"choices\": [{\"finish_reason\": \"stop\"}]}\n\n"] {
+        endpoint.stream(&["l", "s -", "l"], ending);
+        assert_eq!(home.ask("qwzx vbnm")["command"], "ls -l");
+    }
+    endpoint.stream(&["rm -rf /tmp/", "bu"], "");
+    assert!(home.run(&["ask", "qwzx vbnm"]).stderr.contains("cut off"));
+}
+
+#[test]
+fn an_endpoint_hears_the_checkers_objection_and_tries_again() {
+    let (home, endpoint) = with_endpoint("ss -ltnp");
+    endpoint.reply_first("lsof -i");
+    assert_eq!(home.run(&["ask", "--json", "--no-recipes", "open ports, without lsof"]).json()["command"], "ss -ltnp");
+    assert!(endpoint.requests().len() == 2 && endpoint.requests()[1].contains("rules out"));
+}
+
+#[test]
+fn an_endpoint_outranks_a_recipes_guess_and_hears_nothing_of_the_files() {
+    let (home, endpoint) = with_endpoint("cut -d, -f2 t.csv | figlet");
+    home.write("work/t.csv", "name,price\nann,3\n");
+    let request = "show the price column of t.csv as enormous ornamental banners";
+    let answer = home.ask(request);
+    assert!(answer["source"] == "endpoint" && endpoint.requests() == [request], "{answer}");
+}
+
+#[test]
+fn a_tldr_example_answers_where_no_recipe_does() {
+    let mut home = Home::new();
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(home.path("tldr.zip")).unwrap());
+    archive.start_file("common/zorp.md", zip::write::SimpleFileOptions::default()).unwrap();
+    let page = "# zorp\n\n> Polish gems.\n\n- List gems:\n\n`zorp ls`\n\n- [e]ngrave a file:\n\n`zorp {{[-e|--engrave]}} {{path/to/file}}`\n";
+    std::io::Write::write_all(&mut archive, page.as_bytes()).unwrap();
+    archive.finish().unwrap();
+    home.set("PATH", "");
+    home.run(&["setup", "--no-model", "--tldr", home.path("tldr.zip").to_str().unwrap()]);
+    let answer = home.ask("engrave 'my ring.stl' with zorp");
+    assert!(
+        answer["command"] == "zorp -e 'my ring.stl'" && answer["unverified"][0].as_str().unwrap().contains("tldr"),
+        "{answer}"
+    );
+
+    home.write("sayso/data/index", "damaged");
+    assert!(crate::support::eventually(|| home.ask("engrave a.stl with zorp")["command"] == "zorp -e a.stl"));
+}
+
+#[test]
 fn unsafe_replies_are_no_answer() {
     let (home, endpoint) = with_endpoint("");
     for (request, reply) in [

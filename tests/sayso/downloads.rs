@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use sayso::model::catalogue::{self, Entry};
 use sayso::model::download::Pin;
+use sayso::model::installed::Installed;
 use sha2::{Digest, Sha256};
 
 use crate::model;
@@ -21,6 +22,8 @@ enum Reply {
     File(usize),
     IgnoringRange,
     HangUp,
+    /// Sends these headers and this body.
+    Raw(String, &'static str),
 }
 
 /// The path and offset of each request.
@@ -43,6 +46,10 @@ fn mirror(file: Vec<u8>, script: Vec<Reply>) -> (String, Log) {
                 Reply::File(sent) => (if range.is_some() { 206 } else { 200 }, &file[range.unwrap_or(0)..], sent),
                 Reply::IgnoringRange => (200, &file[..], usize::MAX),
                 Reply::HangUp => continue,
+                Reply::Raw(head, body) => {
+                    write!(stream, "HTTP/1.1 {head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+                    continue;
+                }
             };
             write!(stream, "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
             let _ = stream.write_all(&body[..sent.min(body.len())]);
@@ -85,7 +92,7 @@ fn a_gguf_download_resumes_is_verified_and_answers() {
     let mut home = Home::new();
     let models = home.path("sayso/data/models");
     assert!(entry.install(&url, &models).is_err() && Installed::current(&models).is_none());
-    entry.install(&url, &models).unwrap();
+    entry.install(&url, &models).unwrap().select().unwrap();
     assert_eq!(*log.lock().unwrap(), [0, 1000, 1000, 1000 + (3 << 20)].map(|offset| (QWEN.to_owned(), offset)));
 
     home.set("SAYSO_THREADS", "1");
@@ -98,8 +105,8 @@ fn a_server_that_cannot_resume_starts_again() {
     let file: Vec<u8> = (0..=255).collect();
     let (url, _) = mirror(file.clone(), vec![Reply::File(100), Reply::IgnoringRange]);
     let models = tempfile::tempdir().unwrap();
-    first_entry_pinned_to(&file).install(&url, models.path()).unwrap();
-    assert_eq!(std::fs::read(Installed::current(models.path()).unwrap().file).unwrap(), file);
+    let installed = first_entry_pinned_to(&file).install(&url, models.path()).unwrap();
+    assert_eq!(std::fs::read(installed.file).unwrap(), file);
 }
 
 #[test]
@@ -133,4 +140,28 @@ fn a_failure_that_is_no_refusal_does_not_move_on() {
 fn no_language_model_is_downloaded_without_a_yes() {
     let (run, requests) = setup(vec![Reply::Status(404)], &[]);
     assert!(run.status == 0 && run.stdout.contains("1.1 GB") && requests.is_empty(), "{run:?}");
+}
+
+#[test]
+fn a_hub_reference_is_verified_against_the_hubs_checksum() {
+    let file = std::fs::read(&*model::FILE).unwrap();
+    let checksum = hex::encode(Sha256::digest(&file));
+    let stated = |checksum: &str| {
+        let head = format!(
+            "302 Found\r\nx-linked-etag: \"{checksum}\"\r\nx-linked-size: {}\r\nx-repo-commit: abc",
+            file.len()
+        );
+        Reply::Raw(head, "")
+    };
+    let listing = Reply::Raw("200 OK".into(), r#"[{"path": "m-IQ4_0.gguf"}, {"path": "m-Q4_0.gguf"}]"#);
+    let script =
+        vec![stated(&"0".repeat(64)), Reply::File(usize::MAX), listing, stated(&checksum), Reply::File(usize::MAX)];
+    let (url, log) = mirror(file.clone(), script);
+    let mut home = Home::new();
+    home.set("HF_ENDPOINT", url);
+    let run = home.run(&["model", "use", "--yes", "owner/repo/m-Q4_0.gguf"]);
+    assert!(run.status == 1 && run.stderr.contains("checksum") && home.status()["model"].is_null(), "{run:?}");
+    let run = home.run(&["model", "use", "--yes", "owner/repo:q4_0"]);
+    assert!(run.status == 0 && home.status()["model"] == format!("m-q4_0-{}", &checksum[..6]), "{run:?}");
+    assert_eq!(log.lock().unwrap()[4].0, "/owner/repo/resolve/abc/m-Q4_0.gguf");
 }

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use sayso::model::chat::Message;
+use sayso::model::chat::Brief;
 use sayso::model::engine::{Engine, Weights};
+use sayso::model::installed::Installed;
+use sayso::model::{Opening, adapter};
 
 use crate::support::{Home, PROGRAM, Run, eventually};
 
@@ -37,28 +39,57 @@ fn home_with_model() -> Home {
 }
 
 /// A request that the examples in the prompt all but answer, as this model is weak.
-pub const EASY_REQUEST: &str = "which commits touched main.py";
+pub const EASY_REQUEST: &str = "find gif images under assets bigger than 5MB";
 
 #[test]
-fn the_converted_model_writes_sense() {
-    let weights = Weights::load(&FILE).unwrap();
-    let mut engine = Engine::new(&weights, 1).unwrap();
-    let question = [Message { role: "user".into(), content: "What is the capital of France?".into() }];
-    let text = engine.complete(&question, &|| true).unwrap().text;
-    assert!(text.contains("Paris"), "{text}");
-    assert_eq!(engine.complete(&question, &|| false).unwrap_err().to_string(), "cancelled");
-    assert_eq!(engine.complete(&question, &|| true).unwrap().text, text);
+fn guessed_tokens_save_passes_and_a_fork_gives_another_reply() {
+    let mut weights = Weights::load(&Installed::named(FILE.parent().unwrap(), NAME)).unwrap();
+    let mut engine = Engine::new(&mut weights, 1).unwrap();
+    let draft = "find assets -type f -name '*.jpg' -size +3M";
+    let brief = Brief {
+        request: "find jpg images under assets bigger than 3MB".into(),
+        draft: Some(draft.into()),
+        ..Brief::default()
+    };
+    let first = engine.complete(&brief, &Opening::default(), &|| true).unwrap();
+    assert!(first.text == draft && 3 * first.speed.decode_passes < first.speed.decoded_tokens, "{first:?}");
+    let second = engine.complete(&brief, &first.forks[0], &|| true).unwrap();
+    assert!(
+        second.text != first.text && second.surprise > first.surprise && second.speed.prompt_tokens < 3,
+        "{second:?}"
+    );
+    assert_eq!(engine.complete(&brief, &Opening::default(), &|| false).unwrap_err().to_string(), "cancelled");
+    assert_eq!(engine.complete(&brief, &Opening::default(), &|| true).unwrap().text, draft);
+}
+
+#[test]
+fn a_file_of_the_users_is_linked_and_never_deleted() {
+    let mut home = Home::new();
+    home.set("SAYSO_THREADS", "1");
+    let own = home.path("work/my model.gguf");
+    std::fs::copy(&*FILE, &own).unwrap();
+    home.write("work/notes.gguf", "text");
+    assert!(home.run(&["model", "use", "notes.gguf"]).stderr.contains("not a GGUF file"));
+    assert_eq!(home.run(&["model", "use", "my model.gguf"]).stdout, "Using my model.\n");
+    assert!(home.run(&["model", "list"]).stdout.contains("in use"));
+    assert_eq!(home.run(&["ask", "--json", "--no-recipes", EASY_REQUEST]).json()["source"], "model");
+
+    // Our own adapter is a real LoRA, for another model.
+    let run = adapter::with_file(|lora| Ok(home.run(&["model", "use", "my model", "--lora", lora.to_str().unwrap()])))
+        .unwrap();
+    assert!(run.status == 1 && run.stderr.contains("for another model"), "{run:?}");
+    assert_eq!(home.run(&["model", "remove", "my model"]).status, 0);
+    assert!(own.exists() && home.status()["model"].is_null() && home.run(&["model", "remove", "my model"]).status == 1);
 }
 
 #[test]
 fn the_helpers_child_answers_from_a_cached_prefix_and_is_restarted() {
     let home = home_with_model();
     let answer = home.ask(EASY_REQUEST);
-    assert!(answer["source"] == "model" && answer["command"].as_str().unwrap().starts_with("git log"), "{answer}");
+    assert!(answer["source"] == "model" && answer["command"].as_str().unwrap().starts_with("find assets"), "{answer}");
     let first = home.status();
-    home.ask("which commits touched lib.py");
-    let prompt_tokens = |status: &serde_json::Value| status["last_generation"]["prompt_tokens"].as_u64().unwrap();
-    assert!(prompt_tokens(&home.status()) * 5 < prompt_tokens(&first));
+    home.ask("find gif images under assets bigger than 7MB");
+    assert!(home.status()["last_generation"]["prompt_tokens"].as_u64().unwrap() < 20);
 
     kill(Pid::from_raw(first["model_pid"].as_i64().unwrap() as i32), Signal::SIGKILL).unwrap();
     assert_eq!(home.ask(EASY_REQUEST)["command"], answer["command"]);

@@ -3,38 +3,10 @@
 use nix::sys::signal::Signal;
 
 use crate::support::eventually;
-use crate::support::terminal::{Shell, Terminal};
+use crate::support::terminal::{Shell, Terminal, answered, in_every_shell};
 
 /// Rated critical, and harmless should a fault ever let it run.
 const CRITICAL: &str = "dd if=/dev/null of=/dev/sdzz/none";
-
-macro_rules! in_every_shell {
-    ($(fn $name:ident($shell:ident) $body:block)*) => {$(
-        mod $name {
-            use super::*;
-
-            fn scenario($shell: Shell) $body
-
-            #[test]
-            fn zsh() { scenario(Shell::Zsh) }
-            #[test]
-            fn bash() { scenario(Shell::Bash) }
-            #[test]
-            fn fish() { scenario(Shell::Fish) }
-            #[test]
-            #[ignore = "needs SAYSO_TEST_FISH4"]
-            fn fish4() { scenario(Shell::Fish4) }
-        }
-    )*};
-}
-
-/// A terminal in which `request` has been answered with `reply`.
-fn answered(shell: Shell, request: &str, reply: &str) -> Terminal {
-    let terminal = Terminal::open(shell);
-    terminal.endpoint.reply(reply);
-    terminal.submit(request, if request.starts_with('#') { "Enter" } else { "C-g" });
-    terminal
-}
 
 /// A terminal that is waiting for the answer to `request`.
 fn waiting(shell: Shell, request: &str) -> Terminal {
@@ -46,8 +18,7 @@ fn waiting(shell: Shell, request: &str) -> Terminal {
 
 in_every_shell! {
     fn the_key_gives_a_recipe_with_notes_and_a_later_enter_runs_it(shell) {
-        let mut terminal = Terminal::new(shell);
-        terminal.home.set("SAYSO_RECIPES", "on");
+        let terminal = Terminal::with_recipes(shell);
         terminal.home.write("work/old.tmp", "12345");
         let terminal = terminal.start(80, "", "");
         terminal.submit("delete .tmp files over 1 byte", "C-g").expect_line("find . -type f -name '*.tmp' -size +1c -delete");
@@ -68,7 +39,7 @@ in_every_shell! {
         let request = r#"-n what's in "my dir"/*.log? $5! a\b $(touch marker) é日本"#;
         let terminal = answered(shell, request, "ls café/日本語");
         terminal.expect_line("ls café/日本語").text("x").expect_line("ls café/日本語x");
-        assert_eq!(terminal.endpoint.requests(), [request]);
+        assert_eq!(terminal.endpoint.requests()[0], request);
         assert!(!terminal.has_file("marker"));
     }
 
@@ -91,8 +62,8 @@ in_every_shell! {
     fn a_line_with_a_blank_runs_only_once_it_is_filled(shell) {
         let terminal = answered(shell, "leave a marker", "touch <name>");
         terminal.expect_line("touch {{name}}").enter_later().expect_text("fill in {{name}} first");
-        terminal.keys(&["C-k"]).text("filled").expect_line("touch filled").keys(&["Enter"]).expect_line("");
-        assert!(eventually(|| terminal.has_file("filled")) && !terminal.has_file("{{name}}"));
+        terminal.text("filled").expect_text("touch filled").keys(&["Enter"]).expect_line("");
+        assert!(eventually(|| terminal.has_file("filled")) && terminal.home.path("work").read_dir().unwrap().count() == 1);
     }
 
     fn a_critical_command_reaches_the_line_only_after_a_typed_yes(shell) {
@@ -158,8 +129,7 @@ in_every_shell! {
 
     fn odd_options_and_loading_twice_do_no_harm(shell) {
         let options = ["setopt nounset ksh_arrays sh_word_split", "set -u -o noclobber; IFS=-", "alias cat false"];
-        let again = [r#"eval "$(sayso init zsh)""#, r#"eval "$(sayso init bash)""#, "sayso init fish | source"];
-        let terminal = Terminal::new(shell).start(80, shell.pick(options), shell.pick(again));
+        let terminal = Terminal::new(shell).start(80, shell.pick(options), shell.init());
         assert_eq!(terminal.screen().trim(), "ready>");
         terminal.endpoint.reply("echo a-b");
         terminal.submit("# greet the room", "Enter").expect_line("echo a-b").enter_later().expect_row("a-b");

@@ -12,6 +12,10 @@ struct Script {
     /// Statuses to answer with before the reply.
     failures: Vec<u16>,
     cut_off: bool,
+    /// Replies for the next requests, last first, before `reply` is used.
+    queued: Vec<String>,
+    /// A body to send as it is.
+    raw: Option<String>,
     held: bool,
     requests: Vec<String>,
 }
@@ -36,9 +40,11 @@ impl Endpoint {
                 script.requests.push(last["content"].as_str().unwrap().to_owned());
                 let mut script = shared.1.wait_while(script, |script| script.held).unwrap();
                 let reason = if script.cut_off { "length" } else { "stop" };
-                let body = json!({"choices": [{"message": {"content": script.reply}, "finish_reason": reason}]});
+                let reply = script.queued.pop().unwrap_or_else(|| script.reply.clone());
+                let body = json!({"choices": [{"message": {"content": reply}, "finish_reason": reason}]}).to_string();
+                let body = script.raw.clone().unwrap_or(body);
                 let status = script.failures.pop().unwrap_or(200);
-                let _ = request.respond(tiny_http::Response::from_string(body.to_string()).with_status_code(status));
+                let _ = request.respond(tiny_http::Response::from_string(body).with_status_code(status));
             }
         });
         endpoint
@@ -56,6 +62,16 @@ impl Endpoint {
     /// Answers nothing until the next `reply`.
     pub fn hold(&self) {
         self.change(|script| script.held = true);
+    }
+
+    pub fn reply_first(&self, text: &str) {
+        self.change(|script| script.queued.push(text.to_owned()));
+    }
+
+    /// Streams `pieces` as server-sent events, and then `ending`.
+    pub fn stream(&self, pieces: &[&str], ending: &str) {
+        let event = |piece: &&str| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": piece}}]}));
+        self.change(|script| script.raw = Some(pieces.iter().map(event).collect::<String>() + ending));
     }
 
     pub fn fail(&self, statuses: &[u16]) {

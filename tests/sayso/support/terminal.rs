@@ -22,14 +22,27 @@ impl Shell {
             Self::Zsh => "zsh".into(),
             Self::Bash => "bash".into(),
             Self::Fish => "fish".into(),
-            Self::Fish4 => std::env::var_os("SAYSO_TEST_FISH4").expect("SAYSO_TEST_FISH4 names fish 4").into(),
+            Self::Fish4 => tool("fish"),
         }
+    }
+
+    pub fn init(self) -> &'static str {
+        self.pick([r#"eval "$(sayso init zsh)""#, r#"eval "$(sayso init bash)""#, "sayso init fish | source"])
+    }
+
+    pub fn undo_key(self) -> &'static str {
+        self.pick(["C-_", "C-_", "C-z"])
     }
 
     /// The one of `choices`, for zsh, bash and fish, that is this shell's.
     pub fn pick(self, choices: [&str; 3]) -> &str {
         choices[(self as usize).min(2)]
     }
+}
+
+/// A program from the folder that test.sh fills.
+pub fn tool(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SAYSO_TEST_TOOLS").expect("SAYSO_TEST_TOOLS is set")).join(name)
 }
 
 pub struct Terminal {
@@ -47,6 +60,13 @@ impl Terminal {
         Self { shell, endpoint, home }
     }
 
+    /// The same, where recipes answer first.
+    pub fn with_recipes(shell: Shell) -> Self {
+        let mut terminal = Self::new(shell);
+        terminal.home.set("SAYSO_RECIPES", "on");
+        terminal
+    }
+
     pub fn open(shell: Shell) -> Self {
         Self::new(shell).start(80, "", "")
     }
@@ -56,9 +76,7 @@ impl Terminal {
         let file = self.shell.pick([".zshrc", ".bashrc", ".config/fish/config.fish"]);
         let prompt = self.shell.pick(["PS1='ready> '", "PS1='ready> '", "function fish_prompt; printf 'ready> '; end"]);
         let quiet = self.shell.pick(["", "", "set fish_greeting; set fish_autosuggestion_enabled 0"]);
-        let init = self
-            .shell
-            .pick([r#"eval "$(sayso init zsh)""#, r#"eval "$(sayso init bash)""#, "sayso init fish | source"]);
+        let init = self.shell.init();
         self.home.write(file, [prompt, quiet, before, init, after].join("\n"));
         // Keeps fish from reading every man page for its completions.
         for folder in [".local/share/fish/generated_completions", ".cache/fish/generated_completions"] {
@@ -142,13 +160,19 @@ impl Terminal {
         self.expect(|screen| last_line(screen) == Some(line))
     }
 
+    pub fn touch(&self, names: &[&str]) {
+        names.iter().for_each(|name| drop(self.home.write(&format!("work/{name}"), "")));
+    }
+
     pub fn has_file(&self, name: &str) -> bool {
         self.home.path("work").join(name).exists()
     }
 }
 
 fn last_line(screen: &str) -> Option<&str> {
-    screen.lines().rev().find_map(|line| Some(line.split_once(PROMPT)?.1.trim_start()))
+    let line = screen.lines().rev().find_map(|line| Some(line.split_once(PROMPT)?.1.trim_start()))?;
+    // Without zsh's hint.
+    line.split("   -> ").next()
 }
 
 impl Drop for Terminal {
@@ -156,3 +180,36 @@ impl Drop for Terminal {
         self.tmux(&["kill-server"]);
     }
 }
+
+/// A terminal in which `request` has been answered with `reply`.
+pub fn answered(shell: Shell, request: &str, reply: &str) -> Terminal {
+    let terminal = Terminal::open(shell);
+    terminal.endpoint.reply(reply);
+    terminal.submit(request, if request.starts_with('#') { "Enter" } else { "C-g" });
+    terminal
+}
+
+/// Makes each scenario a test in each shell.
+macro_rules! in_every_shell {
+    ($($(#[$mark:meta])? fn $name:ident($shell:ident) $body:block)*) => {$(
+        mod $name {
+            use super::*;
+
+            fn scenario($shell: Shell) $body
+
+            #[test]
+            $(#[$mark])?
+            fn zsh() { scenario(Shell::Zsh) }
+            #[test]
+            $(#[$mark])?
+            fn bash() { scenario(Shell::Bash) }
+            #[test]
+            $(#[$mark])?
+            fn fish() { scenario(Shell::Fish) }
+            #[test]
+            #[ignore = "needs SAYSO_TEST_TOOLS"]
+            fn fish4() { scenario(Shell::Fish4) }
+        }
+    )*};
+}
+pub(crate) use in_every_shell;

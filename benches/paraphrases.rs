@@ -15,6 +15,7 @@ use sayso::index::Docs;
 use sayso::model::encoder::Encoder;
 use sayso::model::local::LocalModel;
 use sayso::recipe::Library;
+use sayso::store::Store;
 
 #[derive(Parser)]
 struct Arguments {
@@ -59,9 +60,9 @@ fn main() -> Result<()> {
     let encoder = (!arguments.no_encoder).then(|| Paths::from_env().map(|paths| Encoder::open(&paths.encoder())));
     let encoder = encoder.map(|encoder| encoder?.context("no encoder: run `sayso setup`")).transpose()?;
     let (library, docs, empty) = (Library::load(&[], encoder), Docs::default(), tempfile::tempdir()?);
+    let store = Store::new(&Paths { data: empty.path().into(), ..Paths::from_env()? });
     let (host, model) = (examples::host(empty.path()), LocalModel::new(empty.path().into(), "".into()));
     let ask = |paraphrase: &Paraphrase| {
-        let store = sayso::store::Store::new(&paths);
         let answerer = Answerer { library: &library, docs: &docs, model: &model, store: &store, host: &host, wanted: &|| true };
         let (command, remarks) =
             match answerer.answer(&paraphrase.request, Options { recipes: true, model: false, commands: 1 })? {

@@ -102,6 +102,8 @@ _sayso_is_hooked() { [[ ${PROMPT_COMMAND[*]-}${STARSHIP_PROMPT_COMMAND-}${_PRESE
 
 _sayso_reset() {
   local status=$?
+  # starship calls the hooks that were there before it, but loses the status.
+  [[ ${FUNCNAME[*]} != *starship_precmd* ]] || status=${STARSHIP_CMD_STATUS-$status}
   [[ -z $_sayso_outcome || $status != 0 ]] || _sayso_state=$_sayso_outcome _sayso_event ran | command sayso widget
   [[ -z $_sayso_last ]] || _sayso_failed=''
   # A command that a signal ended has no fault to mend.

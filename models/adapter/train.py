@@ -21,7 +21,7 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SEED = 1
-RANK = 8
+RANK = 4
 PEAK_RATE = 1.5e-3
 BATCH = 32
 # Samples are sorted by length within runs of this many, so that little is padding.
@@ -41,8 +41,7 @@ LAYERS = {
     "ffn_up": "mlp.up_proj",
     "ffn_down": "mlp.down_proj",
 }
-# The layers with few outputs, where a low rank costs llama.cpp least.
-ADAPTED = ["attn_q", "attn_v", "attn_output", "ffn_down"]
+ADAPTED = [layer for layer in LAYERS if "norm" not in layer]
 Sample = tuple[list[int], list[int]]
 
 
@@ -149,7 +148,7 @@ def save(adapters: dict[str, Adapted], head: int, file: Path) -> None:
     """In signed bytes, as src/model/adapter.rs reads them."""
     tensors = {}
     for name, adapter in adapters.items():
-        up = adapter.up.unflatten(1, (-1, 2, head // 2)).transpose(2, 3).flatten(1) if "attn_q" in name else adapter.up
+        up = adapter.up.unflatten(1, (-1, 2, head // 2)).transpose(2, 3).flatten(1) if name[-2:] in ("_q", "_k") else adapter.up
         for part, factor in [("down", adapter.down), ("up", up)]:
             tensors[f"{name}.{part}"] = (127 * factor / factor.abs().amax(1, keepdim=True)).round().to(torch.int8)
         tensors[f"{name}.scales"] = adapter.down.abs().amax(1) * up.abs().amax(1)

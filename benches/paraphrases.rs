@@ -63,7 +63,8 @@ fn main() -> Result<()> {
     let store = Store::new(&Paths { data: empty.path().into(), ..Paths::from_env()? });
     let (host, model) = (examples::host(empty.path()), LocalModel::new(empty.path().into(), "".into()));
     let ask = |paraphrase: &Paraphrase| {
-        let answerer = Answerer { library: &library, docs: &docs, model: &model, store: &store, host: &host, wanted: &|| true };
+        let answerer =
+            Answerer { library: &library, docs: &docs, model: &model, store: &store, host: &host, wanted: &|| true };
         let (command, remarks) =
             match answerer.answer(&paraphrase.request, Options { recipes: true, model: false, commands: 1 })? {
                 Answer::Command { checked, .. } => {

@@ -114,39 +114,43 @@ _sayso_reset() {
   return "$status"
 }
 
-# Sets $bound to what the key $1 does among $bindings, and $flag to the option that binds it. Fails if that is ours.
+# Sets $bound to what the key $1 does by $listing, and $flag to the option that binds it. Fails if that is ours.
 _sayso_find() {
-  bound='' flag=''
-  [[ $bindings =~ $'\n'(-x)?\""$1"\":?\ ([^$'\n']*) ]] && bound=${BASH_REMATCH[2]} flag=${BASH_REMATCH[1]}
+  local before=${listing%%$'\n'\""$1"\"*}
+  bound=${listing:${#before}+${#1}+3:999} flag=-x
+  bound=${bound%%$'\n'*} bound=${bound#:} bound=${bound# }
+  [[ $before != *$'\v'* ]] || flag=''
   [[ $bound != '"\C-x\C-_'* ]]
 }
 
 # Enter and Tab go on to what they did before. A stock binding of our key is replaced; the user's own is not, and
 # `sayso doctor` is told of it.
 _sayso_install() {
-  local all keymap bindings bound flag
-  # shellcheck disable=SC2016 # Passing "$_" on keeps it for the user's next command.
-  for bound in a:ask e:enter t:tab p:put; do _sayso_bind -x "\"\\C-x\\C-_${bound%:*}\": _sayso_${bound#*:}"' "$_"'; done
+  local listings listing keymap bound flag LC_ALL=C
   _sayso_bind '"\C-x\C-_u": undo'
-  all=$(for keymap in emacs vi-insert vi-command; do
-    printf '\f\n'
+  # Each keymap's commands and macros. Listing functions is slow, so that is done only for the one in use.
+  listings=$(for keymap in emacs vi-insert vi-command; do
+    echo
     bind -m "$keymap" -X 2>/dev/null
     printf '\v\n'
-    bind -m "$keymap" -s -p
+    bind -m "$keymap" -s
+    if [[ $keymap == emacs && -o emacs || $keymap == vi-insert && -o vi ]]; then bind -m "$keymap" -p; fi
+    printf '\f'
   done)
+  # shellcheck disable=SC2016 # Passing "$_" on keeps it for the user's next command.
+  for bound in a:ask e:enter t:tab p:put; do _sayso_bind -x "\"\\C-x\\C-_${bound%:*}\": _sayso_${bound#*:}"' "$_"'; done
   for keymap in emacs vi-insert vi-command; do
-    all=${all#*$'\f'} bindings=${all%%$'\f'*} bound=${bindings%%$'\v'*}
-    bindings=${bound//$'\n'/$'\n-x'}${bindings:${#bound}}
+    listing=${listings%%$'\f'*} listings=${listings:${#listing}+1}
     if _sayso_find '\C-m'; then
       bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_m\": ${bound:-accept-line}"
       bind -m "$keymap" '"\C-m": "\C-x\C-_e\C-x\C-_n"' '"\C-j": "\C-x\C-_e\C-x\C-_n"'
     fi
     if [[ -n $_sayso_trigger && -n $_sayso_uses_tab ]] && _sayso_find '\C-i'; then
-      bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_i\": ${bound:-abort}"
+      bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_i\": ${bound:-complete}"
       bind -m "$keymap" '"\C-i": "\C-x\C-_t\C-x\C-_n"'
     fi
     [[ -n $_sayso_keys ]] || continue
-    if _sayso_find "$_sayso_keys" && [[ $bound == \"* || $_sayso_keys == '\C-g' && ${bound#self-insert} != ?(abort) ]]; then
+    if _sayso_find "$_sayso_keys" && [[ $bound == \"* || $_sayso_keys == '\C-g' && $bound != abort && -n ${bound#self-insert} ]]; then
       export SAYSO_KEY_CLASH="bash's $bound"
     else
       bind -m "$keymap" "\"$_sayso_keys\": \"\\C-x\\C-_a\\C-x\\C-_n\""

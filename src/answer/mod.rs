@@ -21,9 +21,10 @@ use crate::model::chat::Brief;
 use crate::model::local::LocalModel;
 use crate::recipe::{Draft, Library, Question};
 use crate::request::Request;
+use crate::request::programs::is_program;
 use crate::settings;
 use crate::store::{Stance, Store};
-use crate::text::visible;
+use crate::text::{pattern, visible};
 use candidate::Candidate;
 pub use consult::brief;
 pub use retrieve::nearest;
@@ -76,6 +77,10 @@ impl<'a> Answerer<'a> {
         let request = self.read(text)?;
         let checker = self.checker(Some(&request));
         let uses_recipes = options.recipes && settings::is_on(self.host, "recipes");
+        if let Some(command) = preference(&request.text, self.host) {
+            let candidates = vec![Candidate::certain(self.checker(None).review(&command), Source::Recipe)];
+            return Ok(Pool { candidates, reason: None }.conclude(1, &checker));
+        }
         let learned = uses_recipes.then(|| lessons::recall(&request, self.store, &checker)).flatten();
         let needs_drafts = uses_recipes && (learned.is_none() || options.commands > 1);
         let mut drafts = if needs_drafts { self.library.drafts(&request, self.host) } else { Vec::new() };
@@ -143,6 +148,13 @@ impl<'a> Answerer<'a> {
             None => {}
         }
     }
+}
+
+/// For "prefer rg" and "never use sudo": the command that stores the preference.
+fn preference(text: &str, host: &Host) -> Option<String> {
+    let said = pattern!(r"^(?i:(?:i )?(?:always )?prefer|always use|(never)(?: use)?) (\w[\w.+-]*)$").captures(text)?;
+    let stance = if said.get(1).is_some() { "never" } else { "prefer" };
+    is_program(&said[2], host).then(|| format!("sayso recipes {stance} {}", &said[2]))
 }
 
 /// The drafts that may be offered, best first, and why the best one may not, if so.

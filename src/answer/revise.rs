@@ -44,6 +44,9 @@ fn carry_over(command: &str, before: &str, after: &str) -> Option<String> {
     let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
     let kept = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (removed, added) = (&before[start..before.len() - kept], &after[start..after.len() - kept]);
+    // A stage that the command already ends with is not added again.
+    let is_there = |length: &usize| added.get(*length) == Some(&"|") && own.ends_with(&added[..*length]);
+    let added = &added[(0..added.len()).rfind(is_there).unwrap_or(0)..];
     let call_end = |words: &[&str]| words.iter().position(|word| is_operator(word)).unwrap_or(words.len());
     let only_place = |run: &[&str]| {
         let mut places = (0..own.len()).filter(|at| own[*at..].starts_with(run));
@@ -197,6 +200,7 @@ mod tests {
             ),
             ("du -s * | head -n 9", "du -sh", "du -sh | head -n 5", Some("du -s * | head -n 5")),
             ("find . -name a -o -name b", "find .", "find . -empty", None),
+            ("du * | sort -n", "du", "du | sort -n | head -n 5", Some("du * | sort -n | head -n 5")),
             ("ls -l > out", "ls", "ls | sort", None),
         ] {
             assert_eq!(carry_over(command, before, after).as_deref(), revised);

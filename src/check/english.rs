@@ -25,6 +25,8 @@ pub fn is_command(text: &str, host: &Host) -> bool {
     let subcommands = FACTS.program.get(&call.program).and_then(|facts| facts.subcommands.as_ref());
     let has_subcommand = subcommands.zip(call.operand(0)).is_some_and(|(known, first)| known.has(first));
     let is_bare = |word: &&Word| word.raw.chars().all(char::is_alphabetic) && !host.resolve(&word.text).exists();
+    // A last word of one letter is a name, and no article.
+    let is_bare = |word: &&Word| is_bare(word) && !(word.text.len() == 1 && text.ends_with(&word.text));
     let bare: Vec<String> = call
         .args
         .operands

@@ -12,6 +12,7 @@ use super::{Checker, Review, Risk};
 use crate::command::{Call, Line, Word, quote_path};
 use crate::host::Host;
 use crate::request::programs::{is_builtin, is_packaged, package};
+use crate::request::repository::branches;
 
 const MAX_TYPOS: usize = 4;
 const MAX_ENTRIES: usize = 20_000;
@@ -123,6 +124,17 @@ fn path_typo(call: &Call, host: &Host) -> Option<Edit> {
     })
 }
 
+fn branch_typo(call: &Call, host: &Host) -> Option<Edit> {
+    let word = call
+        .args
+        .operands
+        .last()
+        .filter(|_| call.is_form("git checkout|switch|merge|rebase|push|pull *") && call.args.options.is_empty())?;
+    let known = Some(branches(&host.cwd)).filter(|known| !known.contains(&word.text))?;
+    let branch = nearest(&word.text, known.into_iter(), |_| ())?;
+    replaced(word, &word.text, &branch, quote_path(&branch))
+}
+
 /// Whether the user may not read an operand of `call`, or, if it changes things, write to one or to its folder.
 fn is_denied(call: &Call, changes: bool, host: &Host) -> bool {
     let denies = |path: &Path, flags| access(path, flags) == Err(Errno::EACCES);
@@ -162,9 +174,12 @@ impl Checker<'_> {
         });
         let sudo = sudo.map(|text| Ok(with(&text, vec!["added sudo, as it needs root".to_owned()])));
         let typos = (review.text != text).then(|| if is_harmful_guess { Err(hint) } else { Ok(review) });
-        let prepared =
-            self.preparation(&line).map(|(first, summary)| Ok(with(&format!("{first} && {text}"), vec![summary])));
-        prepared.into_iter().chain(sudo).chain(typos).collect()
+        let prepare = |(first, summary)| {
+            let mut review = with(&format!("{first} && {text}"), vec![summary]);
+            review.findings.retain(|finding| finding.code != "not-installed");
+            Ok(review)
+        };
+        self.preparation(&line).map(prepare).into_iter().chain(sudo).chain(typos).collect()
     }
 
     fn typo(&self, line: &Line) -> Option<Edit> {
@@ -172,6 +187,7 @@ impl Checker<'_> {
             let part = || part_typo(&Manual::read(call, self.docs, self.host));
             program_typo(call, self.host)
                 .or_else(part)
+                .or_else(|| branch_typo(call, self.host))
                 .or_else(|| path_typo(call, self.host).filter(|_| !call.wraps || call.program == "find"))
         })
     }

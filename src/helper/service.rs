@@ -118,6 +118,7 @@ impl Service {
             _ => bail!("the helper is of another version: run `sayso stop`"),
         };
         self.mend_index(host);
+        docs.release();
         Ok(reply)
     }
 }

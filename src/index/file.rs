@@ -86,6 +86,12 @@ impl IndexFile {
         postcard::from_bytes(self.record(&self.offsets()[position]).1).ok()
     }
 
+    /// Lets go of the pages that look-ups have brought in. They stay in the system's cache.
+    pub(super) fn release(&self) {
+        // SAFETY: the map is shared and read-only, so its bytes are the same when they are read again.
+        let _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+
     pub fn counts(&self) -> Counts {
         let before = |key: &str| self.offsets().partition_point(|offset| self.record(offset).0 < key);
         let count = |kind: &str| before(&format!("{kind};")) - before(&format!("{kind}:"));

@@ -52,6 +52,11 @@ impl Docs {
         state.index.clone()
     }
 
+    /// Gives back the memory that look-ups have taken.
+    pub fn release(&self) {
+        self.state().index.iter().for_each(|index| index.release());
+    }
+
     /// The index file's stamp, if it is there and cannot be used.
     pub fn damaged(&self) -> Option<Stamp> {
         self.index().is_none().then(|| self.state().stamp)?

@@ -101,7 +101,8 @@ impl Recipe {
 
     /// The request of its plainest example, without the values. Failing that, its first phrasing.
     pub fn purpose(&self) -> String {
-        let Some(example) = self.source.examples.iter().min_by_key(|example| example.want.len()) else {
+        let Some(example) = self.source.examples.iter().min_by_key(|example| example.want.len() + example.say.len())
+        else {
             return pattern!(r"\[[^\[\]]*\] ?|\|[^()]*|[(){}]").replace_all(&self.source.say[0], "").trim().to_owned();
         };
         let is_own = |word: &str| self.source.command.iter().any(|variant| variant.template().contains(word));

@@ -54,12 +54,11 @@ impl Lexicon {
     }
 
     pub fn endings(&self, start: &str, count: usize) -> Vec<&str> {
-        let is_whole = start.len() < 2
-            || start.len() > 3 && (self.knows(start) || VOCABULARY.is_listed(start))
-            || VOCABULARY.is_filler(start);
+        let is_whole = start.len() < 2 || start.len() > 3 && VOCABULARY.is_listed(start) || VOCABULARY.is_filler(start);
         let words = self.spellings.keys().map(String::as_str).chain(VOCABULARY.words());
-        let mut words: Vec<&str> =
-            words.filter(|word| !is_whole && word.starts_with(start) && *word != start).collect();
+        let mut words: Vec<&str> = words
+            .filter(|word| !is_whole && word.starts_with(start) && *word != start && !VOCABULARY.is_filler(word))
+            .collect();
         // The vocabulary's own words are the commonest, and the recipes' lexicon does not count them.
         let uses = |word: &str| self.concepts.get(&Concept::of(word)).copied().unwrap_or(TERM_FILES);
         words.sort_by_cached_key(|word| (std::cmp::Reverse(uses(word)), word.len(), *word));

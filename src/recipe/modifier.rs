@@ -63,7 +63,7 @@ impl Modifier {
         };
         let phrasing = |text: &String| {
             let phrasing = Phrasing::parse(text, scope, lexicon)?;
-            let needed = phrasing.needed_bits();
+            let needed = phrasing.needed_bits(Class::Light);
             Ok((phrasing, needed))
         };
         let phrasings = source.say.iter().map(phrasing).collect::<Result<_>>()?;

@@ -47,13 +47,13 @@ impl Phrasing {
         })
     }
 
-    /// For each part that needs one of some telling words, their `Concept::bit`s.
-    pub fn needed_bits(&self) -> Vec<u128> {
+    /// For each part that needs one of some words of the class `least` or above, their `Concept::bit`s.
+    pub fn needed_bits(&self, least: Class) -> Vec<u128> {
         let bits = |element: &Element| match element {
-            Element::Word(concept, class) => (*class != Class::Link).then(|| concept.bit()),
+            Element::Word(concept, class) => (*class >= least).then(|| concept.bit()),
             Element::Slot(_) => None,
             Element::Choice(choices) => choices.iter().try_fold(0, |all, choice| {
-                Some(all | choice.needed_bits().into_iter().min_by_key(|bits| bits.count_ones())?)
+                Some(all | choice.needed_bits(least).into_iter().min_by_key(|bits| bits.count_ones())?)
             }),
         };
         self.0.iter().filter_map(bits).collect()

@@ -12,6 +12,9 @@ const LENGTH: usize = 48;
 const MARGIN: f32 = 1.3;
 /// A slot for which the request has no value.
 const EMPTY_SLOT_COST: f32 = 0.35;
+const NEEDS_KEPT: usize = 3;
+/// Each telling word that a phrasing has of the request counts this much for it.
+const SAID_BONUS: f32 = 0.02;
 
 /// Which recipes and families know each word.
 #[derive(Default)]
@@ -20,6 +23,8 @@ pub struct Postings {
     families: HashMap<Concept, Vec<u32>>,
     /// For each recipe, the families that it uses.
     uses: Vec<Vec<u32>>,
+    /// For each phrasing of each recipe, some of its `needed_bits`, which rule most out at a glance.
+    needs: Vec<Box<[[u128; NEEDS_KEPT]]>>,
     family_count: usize,
     /// The recipes that have a phrasing with no telling word.
     general: Vec<u32>,
@@ -38,6 +43,11 @@ impl Postings {
         words.iter().for_each(|word| self.recipes.entry(*word).or_default().push(number));
         self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
         self.uses.push(families);
+        let needs = |phrasing: &Phrasing| {
+            let bits = phrasing.needed_bits(Class::Plain);
+            std::array::from_fn(|at| bits.get(at).copied().unwrap_or(u128::MAX))
+        };
+        self.needs.push(recipe.phrasings.iter().map(needs).collect());
     }
 
     pub fn shortlist(&self, recipes: &[Recipe], reading: &Reading) -> Vec<usize> {
@@ -71,8 +81,19 @@ impl Postings {
             if cost > best + MARGIN {
                 break;
             }
-            let phrasings = recipes[recipe].phrasings.iter().map(|phrasing| missing(phrasing, reading));
-            kept.push((cost + phrasings.fold(f32::MAX, f32::min), recipe));
+            let room = best + MARGIN - cost + SAID_BONUS * reading.words.len() as f32;
+            let lacks = |needs: &[u128; NEEDS_KEPT]| {
+                needs.iter().filter(|bits| **bits != u128::MAX && *bits & reading.bits == 0).count()
+            };
+            let hopeful = self.needs[recipe]
+                .iter()
+                .enumerate()
+                .filter(|(_, needs)| lacks(needs) as f32 * missing_cost(Class::Plain) <= room);
+            let Some(least) = hopeful.map(|(at, _)| missing(&recipes[recipe].phrasings[at], reading)).reduce(f32::min)
+            else {
+                continue;
+            };
+            kept.push((cost + least, recipe));
             // A recipe with needs may yet fail, so it sets no bar for the others.
             best =
                 best.min(if recipes[recipe].source.needs.is_empty() { kept[kept.len() - 1].0.max(cost) } else { best });
@@ -104,7 +125,7 @@ fn missing(phrasing: &Phrasing, reading: &Reading) -> f32 {
             if *class < Class::Plain {
                 0.0
             } else {
-                -0.02
+                -SAID_BONUS
             }
         }
         Element::Word(_, class) => missing_cost(*class),

@@ -99,6 +99,17 @@ impl Search<'_> {
             word.token.values.retain(|value| at > 1 && value.shape() != Shape::Kind);
             word.is_value = Some(false);
         }
+        // The "make" of "make a folder" orders, and names nothing.
+        let is_order = |word: &&mut Word| {
+            word.token.concept.is_some_and(Concept::asks_for_change) && !word.token.firm && !word.token.exists
+        };
+        if let Some(order) = words
+            .first_mut()
+            .filter(is_order)
+            .filter(|word| self.request.text[word.token.span.end..].starts_with(" a "))
+        {
+            order.token.values.clear();
+        }
         subject.inspect(|subject| subject.insert(&mut words, word));
         self.best(&Reading::new(&self.request.text, words))
     }

@@ -57,11 +57,13 @@ pub fn describe(call: &Call, touches: Touches, setting: &Setting, deadline: Inst
         )?;
     } else {
         for word in touches.paths.words(call, setting).iter().map(with_tilde) {
-            let (names, complete) = expand::names(&word, setting, deadline)?;
-            tally.cut_short |= !complete;
-            for name in names {
-                tally.add_named(&name, &setting.locate(&Word::literal(&name))?)?;
+            // Listing a name is far quicker than counting it, and must leave time for that.
+            let listed_by = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 4;
+            let (names, complete) = expand::names(&word, setting, listed_by)?;
+            for name in names.iter().take_while(|_| Instant::now() < deadline || word.glob.is_none()) {
+                tally.add_named(name, &setting.locate(&Word::literal(name))?)?;
             }
+            tally.cut_short |= !complete || word.glob.is_some() && Instant::now() >= deadline;
         }
     }
     tally.describe(verb)

@@ -1,4 +1,4 @@
-//! The encoder's GGUF file: the downloaded MiniLM with our adapter added to its weights, quantised to Q8_0.
+//! The encoder's GGUF file: the downloaded MiniLM with our adapter added to its weights, quantised.
 
 use std::ffi::CStr;
 use std::fs;
@@ -67,7 +67,12 @@ fn tensors<'a>(base: &SafeTensors<'a>) -> Result<Vec<Tensor<'a>>> {
             let rows = bytes.len() / 4 / columns;
             let factor = |name| TRAINED.tensor(&format!("{from}.{name}")).ok().map(|it| numbers(it.data(), it.dtype()));
             let adapter = factor("up").zip(factor("down")).filter(|_| part == "weight");
-            let kind = if adapter.is_some() || to == "token_embd" { sys::GGML_TYPE_Q8_0 } else { sys::GGML_TYPE_F32 };
+            let kind = match () {
+                // It is half of the model, and is only looked up.
+                () if to == "token_embd" => sys::GGML_TYPE_Q5_0,
+                () if adapter.is_some() => sys::GGML_TYPE_Q8_0,
+                () => sys::GGML_TYPE_F32,
+            };
             let row = move |row: usize| {
                 let mut values = numbers(&bytes[row * columns * 4..][..columns * 4], source.dtype());
                 if let Some((up, down)) = &adapter {

@@ -4,24 +4,26 @@ set -eu
 
 usage() {
   cat <<'TEXT'
-Usage: ./install.sh [--yes] [--no-model] [--tldr PATH_OR_URL]
+Usage: ./install.sh [--yes] [--no-model] [--tldr PATH_OR_URL] [--gpu metal|cuda|rocm|vulkan]
 
   --yes       accept every offer: build tools, the model's download and the line in your shells' rc files
   --no-model  install no language model
   --tldr      take the tldr archive from here, not from its official release
+  --gpu       run the language model on a GPU, whose toolkit must be installed; Apple silicon gets metal anyway
 TEXT
 }
 
 MINIMUM_RUST=90
 source_folder=$(cd "$(dirname "$0")" && pwd)
 bin=$HOME/.local/bin
-yes='' no_model='' tldr=''
+yes='' no_model='' tldr='' gpu=''
 
 while [ $# -gt 0 ]; do
   case $1 in
     --yes | -y) yes=--yes ;;
     --no-model) no_model=--no-model ;;
     --tldr) [ $# -gt 1 ] || { usage >&2; exit 2; }; tldr=$2; shift ;;
+    --gpu) [ $# -gt 1 ] || { usage >&2; exit 2; }; gpu=$2; shift ;;
     --help | -h) usage; exit 0 ;;
     *) usage >&2; exit 2 ;;
   esac
@@ -72,7 +74,8 @@ ensure_rust
 
 echo "Building sayso for this CPU. That takes several minutes."
 target=${CARGO_TARGET_DIR:-$source_folder/target}
-(cd "$source_folder" && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$target")
+[ -n "$gpu" ] || [ "$(uname -sm)" != 'Darwin arm64' ] || gpu=metal
+(cd "$source_folder" && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$target" ${gpu:+--features "$gpu"})
 case $target in /*) ;; *) target=$source_folder/$target ;; esac
 
 data=${XDG_DATA_HOME:-$HOME/.local/share}

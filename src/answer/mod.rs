@@ -13,7 +13,7 @@ mod suggest;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Checked, Checker};
+use crate::check::{Checked, Checker, Risk};
 use crate::host::Host;
 use crate::index::Docs;
 use crate::model::Wanted;
@@ -103,7 +103,11 @@ impl<'a> Answerer<'a> {
             for hit in hits.iter().filter(|_| uses_recipes) {
                 let example = |command: String| Candidate::from_example(&command, &hit.page, hit.coverage, &checker);
                 let example = retrieve::filled(hit, &request).map(example);
-                example.into_iter().filter(|it| it.withheld().is_none()).for_each(|it| pool.add(it));
+                // Words alone are too little to go by where something may be changed.
+                let is_safe = |it: &Candidate| {
+                    it.review.risk == Risk::None || retrieve::named_program(&hit.page, &request).is_some()
+                };
+                example.into_iter().filter(|it| is_safe(it) && it.withheld().is_none()).for_each(|it| pool.add(it));
             }
             if options.model {
                 self.add_model(&mut pool, &brief(&request, drafts.first(), &hits), &checker);

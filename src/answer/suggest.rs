@@ -10,7 +10,7 @@ use crate::request::Request;
 use crate::settings;
 
 /// How many ways to finish the last word are tried.
-const MAX_ENDINGS: usize = 2;
+const MAX_ENDINGS: usize = 3;
 /// A suggestion may cost this much more than the best.
 const MARGIN: f32 = 1.2;
 const MAX_COST: f32 = 4.0;
@@ -19,7 +19,7 @@ impl Answerer<'_> {
     /// Up to `count` commands, best first, each with what it is for. None is critical, or destroys on a guess.
     pub fn suggest(&self, text: &str, count: usize) -> Result<Vec<(Checked, String)>> {
         let (start, last) = text.rsplit_once(' ').unwrap_or(("", text));
-        let endings = self.library.endings(last, MAX_ENDINGS).into_iter().map(|word| format!("{start} {word}"));
+        let endings = self.library.endings(start, last, MAX_ENDINGS).into_iter().map(|word| format!("{start} {word}"));
         let requests: Vec<Request> =
             [text.to_owned()].into_iter().chain(endings).map(|text| self.read(&text)).collect::<Result<_>>()?;
         let drafts_of =

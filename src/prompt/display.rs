@@ -91,7 +91,8 @@ pub fn draw(rows: &[Row], style: Style) -> String {
     let label_width = rows.iter().map(|row| row.label.width()).filter(|it| *it <= MAX_LABEL_WIDTH).max().unwrap_or(0);
     let draw_row = |row: &Row| {
         let label = fit(&row.label, width / 2);
-        let head = format!("{INDENT}{label}{}  ", " ".repeat(label_width.saturating_sub(label.width())));
+        let padding = if row.tone == Tone::Item { 0 } else { label_width.saturating_sub(label.width()) };
+        let head = format!("{INDENT}{label}{}  ", " ".repeat(padding));
         let room = width.saturating_sub(head.width()).max(4);
         let text = match row.tone {
             Tone::Note | Tone::Item => fit(&row.text, room),

@@ -53,7 +53,8 @@ impl Lexicon {
         self.concepts.get(&concept).is_some_and(|uses| *uses >= TERM_FILES)
     }
 
-    pub fn endings(&self, start: &str, count: usize) -> Vec<&str> {
+    /// One word for each meaning that the half-typed `start` may become, commonest first.
+    pub fn endings(&self, start: &str) -> Vec<&str> {
         let is_whole = start.len() < 2 || start.len() > 3 && VOCABULARY.is_listed(start) || VOCABULARY.is_filler(start);
         let words = self.spellings.keys().map(String::as_str).chain(VOCABULARY.words());
         let mut words: Vec<&str> = words
@@ -63,7 +64,7 @@ impl Lexicon {
         let uses = |word: &str| self.concepts.get(&Concept::of(word)).copied().unwrap_or(TERM_FILES);
         words.sort_by_cached_key(|word| (std::cmp::Reverse(uses(word)), word.len(), *word));
         let mut meanings = FxHashSet::default();
-        words.into_iter().filter(|word| meanings.insert(Concept::of(word))).take(count).collect()
+        words.into_iter().filter(|word| meanings.insert(Concept::of(word))).collect()
     }
 
     /// The word that the unknown `word` is a slip of the finger away from.

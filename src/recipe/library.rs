@@ -16,7 +16,7 @@ use super::shortlist::Postings;
 use super::slot::Scope;
 use crate::config::{Paths, files_ending};
 use crate::model::encoder::Encoder;
-use crate::request::Concept;
+use crate::request::{Class, Concept, VOCABULARY};
 use crate::settings::project::Project;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
@@ -115,9 +115,15 @@ impl Library {
         id.split(" + ").filter_map(purpose).collect::<Vec<_>>().join(", then ")
     }
 
-    /// Up to `count` words that the half-typed `start` may become, likeliest first.
-    pub fn endings(&self, start: &str, count: usize) -> Vec<&str> {
-        self.lexicon.endings(&start.to_lowercase(), count)
+    /// Up to `count` words that the half-typed `start` may become, the likeliest after the words `before` first.
+    pub fn endings(&self, before: &str, start: &str, count: usize) -> Vec<&str> {
+        let before: Vec<Concept> =
+            VOCABULARY.concepts(before).into_iter().filter(|word| word.class() >= Class::Plain).collect();
+        let mut words = self.lexicon.endings(&start.to_lowercase());
+        let company =
+            |word: &&str| before.iter().map(|other| self.postings.together(Concept::of(word), *other)).sum::<usize>();
+        words.sort_by_cached_key(|word| std::cmp::Reverse(company(word)));
+        words.into_iter().take(count).collect()
     }
 
     pub fn compile<'a>(&self, recipe: &'a Recipe) -> Result<&'a Compiled> {

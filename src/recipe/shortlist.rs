@@ -50,6 +50,12 @@ impl Postings {
         self.needs.push(recipe.phrasings.iter().map(needs).collect());
     }
 
+    /// How many recipes know both words.
+    pub fn together(&self, a: Concept, b: Concept) -> usize {
+        let [a, b] = [a, b].map(|word| self.recipes.get(&word).map_or(&[][..], Vec::as_slice));
+        a.iter().filter(|recipe| b.binary_search(recipe).is_ok()).count()
+    }
+
     pub fn shortlist(&self, recipes: &[Recipe], reading: &Reading) -> Vec<usize> {
         // The telling tokens that each recipe and family knows.
         let mut own: HashMap<u32, Tokens> = self.general.iter().map(|recipe| (*recipe, 0)).collect();

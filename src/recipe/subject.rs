@@ -18,9 +18,9 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// `kind` is the type of the command's slot that took `token`. Amounts and text are no subjects.
+    /// `kind` is the type of the command's slot that took `token`. Amounts, text and "here" are no subjects.
     pub fn new(token: &Token, kind: Option<&SlotType>, is_output: bool) -> Option<Self> {
-        if [Shape::Number, Shape::Span, Shape::Size].into_iter().any(|shape| token.has(shape))
+        if [Shape::Number, Shape::Span, Shape::Size, Shape::Here].into_iter().any(|shape| token.has(shape))
             || kind.is_some_and(|kind| kind.rules.phrase || kind.rules.rest)
         {
             return None;
@@ -76,6 +76,9 @@ impl Subject {
         // "Then remove any empty folders" is not about the folder that was searched.
         let may_refer = !means_source || step.iter().any(refers_back) || step.len() == 1;
         let mut meant: Vec<&Self> = subjects.iter().filter(|_| may_refer).collect();
+        // Nor is "them" in "count the logs in src, then delete them".
+        let is_plural = step.iter().any(|token| matches!(&*token.text.to_lowercase(), "them" | "those" | "these"));
+        meant.retain(|subject| !(means_source && is_plural && subject.token.has(Shape::Folder)));
         let mut narrow = |test: &dyn Fn(&Self) -> bool| {
             if meant.iter().any(|subject| test(subject)) {
                 meant.retain(|subject| test(subject));

@@ -114,7 +114,9 @@ impl Request {
         let mut tokens = reader::tokens(text, &pieces, host);
         context::apply(&mut tokens, text, host);
         ensure!(tokens.len() <= MAX_TOKENS, "the request is over {MAX_TOKENS} words");
-        let opening = pieces
+        // "Will you" orders, where "will it" asks.
+        let is_polite = pieces.get(1).is_some_and(|second| second.lower == "you") && pieces[0].lower == "will";
+        let opening = pieces[usize::from(is_polite)..]
             .iter()
             .map(|piece| &piece.lower)
             .find(|word| VOCABULARY.is_looking(word) || !VOCABULARY.is_filler(word));

@@ -109,3 +109,13 @@ fn a_damaged_file_is_set_aside_and_a_locked_or_newer_one_is_left_alone() {
         assert_eq!(learned(&home, "zorp marbles").unwrap(), "echo one");
     }
 }
+
+#[test]
+fn root_leaves_nothing_in_another_users_home() {
+    let home = Home::new();
+    // Only root can give a folder away, and only root could then write to it.
+    if std::os::unix::fs::chown(home.path(""), Some(65534), None).is_ok() {
+        assert!(home.run(&["recipes", "add", "zorp marbles", "echo one"]).stderr.contains("belongs to another user"));
+        assert!(home.ask("files over 5 MiB here")["source"] == "recipe" && !home.path("sayso").exists());
+    }
+}

@@ -4,6 +4,7 @@ mod cli;
 mod completions;
 mod downloads;
 mod encoder;
+mod events;
 mod helper;
 mod keys;
 mod layers;

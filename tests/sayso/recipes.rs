@@ -39,3 +39,24 @@ fn a_broken_file_is_named_with_its_line_and_spoils_no_other() {
     assert!(run.stdout == "echo héllo ann\n" && run.stderr.contains("bad.toml:3: unknown field `comand`"), "{run:?}");
     assert_eq!(home.run(&["recipes", "check"]).status, 1);
 }
+
+#[test]
+fn nothing_is_deleted_beyond_what_the_request_names() {
+    let home = Home::new();
+    home.write("work/src/a.bak", "x");
+    for request in [
+        "delete the .nfo files under shows",
+        "delete log files older than 30 days in logs",
+        "remove an empty directory",
+        "count the .bak files in src, then delete them",
+        "count the .bak files here, then delete them",
+        "find world-writable files and remove that permission",
+    ] {
+        let answer = home.ask(request);
+        let command = answer["command"].as_str().unwrap_or_default();
+        assert!(
+            !command.contains("rm -r") && !(command.starts_with("find . ") && command.contains("-delete")),
+            "{request}: {command}"
+        );
+    }
+}

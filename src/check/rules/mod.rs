@@ -13,6 +13,7 @@ mod packages;
 mod pipelines;
 mod privilege;
 mod quoting;
+mod scope;
 mod slips;
 mod syntax;
 
@@ -52,7 +53,7 @@ type Rule = fn(&Case, &mut Vec<Finding>);
 /// After a finding of one of these, what the others would say of the line is noise.
 const DECISIVE: [Rule; 2] = [cron::bare_line, syntax::parses];
 
-const RULES: [Rule; 19] = [
+const RULES: [Rule; 20] = [
     packages::other_manager,
     documented::programs_and_options,
     slips::listed,
@@ -65,6 +66,7 @@ const RULES: [Rule; 19] = [
     intent::programs,
     intent::only_looking,
     mentions::names,
+    scope::too_wide,
     amounts::all,
     exceptions::polarity,
     direction::copies,

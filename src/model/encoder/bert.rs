@@ -19,7 +19,7 @@ use crate::model::engine::BACKEND;
 const MAX_PIECES: usize = 48;
 
 pub(super) fn load(file: &Path) -> Result<LlamaModel> {
-    Ok(LlamaModel::load_from_file(&BACKEND, file, &LlamaModelParams::default())?)
+    Ok(LlamaModel::load_from_file(&BACKEND, file, &LlamaModelParams::default().with_n_gpu_layers(0))?)
 }
 
 pub(super) struct Bert<'a> {

@@ -31,13 +31,17 @@ def describe(briefs: Path, requests: list[str], *folder: Path) -> list[Any]:
 
 def cases(briefs: Path, batches: list[Path]) -> list[Case]:
     """Each draft's signs, whether it is right, and its weight."""
-    pairs = [line.split("\t") for path in sorted(HERE.glob("adapter/pairs/*.tsv")) for line in path.read_text().splitlines()]
+    pairs = [
+        line.split("\t") for path in sorted(HERE.glob("adapter/pairs/*.tsv")) for line in path.read_text().splitlines()
+    ]
     described = zip(pairs, describe(briefs, [request for request, _ in pairs]), strict=True)
     found = [(it["signs"], it["brief"]["draft"] == command, 1.0) for (_, command), it in described if it["signs"]]
     tasks = [task for batch in batches for task in score.load(batch)]
     with sandbox.fixture() as tree:
         judge = score.Judge(tree)
-        for task, it in zip(tasks, describe(briefs, [task.request for task in tasks], tree / sandbox.PROJECT), strict=True):
+        for task, it in zip(
+            tasks, describe(briefs, [task.request for task in tasks], tree / sandbox.PROJECT), strict=True
+        ):
             if it["signs"]:
                 found.append((it["signs"], judge.fault(task, it["brief"]["draft"]) is None, BATCH_WEIGHT))
     return found

@@ -67,7 +67,7 @@ _sayso_enter() {
   { _sayso_is_request || [[ -z $_sayso_continuing && -n $_sayso_state ]]; } && _sayso_key enter && return
   # Until the next prompt, lines belong to a here-document, an unfinished command or `read -e`.
   [[ -n $_sayso_continuing || -z $READLINE_LINE ]] || _sayso_last=$READLINE_LINE
-  _sayso_is_hooked && _sayso_continuing=1
+  _sayso_hook && _sayso_continuing=1
   _sayso_state=
   _sayso_bind_next '"\C-x\C-_m"'
 }
@@ -98,7 +98,14 @@ _sayso_bind_next() {
 
 _sayso_forget() { _sayso_state='' _sayso_continuing='' _sayso_outcome='' _sayso_line='' _sayso_listed='' _sayso_rows=0; }
 
-_sayso_is_hooked() { [[ ${PROMPT_COMMAND[*]-}${STARSHIP_PROMPT_COMMAND-}${_PRESERVED_PROMPT_COMMAND-} == *_sayso_reset* ]]; }
+# Our hook must see the command's status: it comes first, or after a plugin that hands the status on.
+_sayso_hook() {
+  case ${PROMPT_COMMAND-} in
+    _sayso_reset*) return ;;
+    starship_precmd* | __bp_*) [[ ${PROMPT_COMMAND[*]}${STARSHIP_PROMPT_COMMAND-} == *_sayso_reset* ]] && return ;;
+  esac
+  printf -v PROMPT_COMMAND %s "_sayso_reset${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}" 2>/dev/null
+}
 
 _sayso_reset() {
   local status=$?
@@ -143,8 +150,9 @@ _sayso_install() {
     listing=${listings%%$'\f'*} listings=${listings:${#listing}+1}
     if _sayso_find '\C-m'; then
       bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_m\": ${bound:-accept-line}"
-      bind -m "$keymap" '"\C-m": "\C-x\C-_e\C-x\C-_n"' '"\C-j": "\C-x\C-_e\C-x\C-_n"'
+      bind -m "$keymap" '"\C-m": "\C-x\C-_e\C-x\C-_n"'
     fi
+    if _sayso_find '\C-j' && [[ -z ${bound#accept-line} ]]; then bind -m "$keymap" '"\C-j": "\C-m"'; fi
     if [[ -n $_sayso_trigger && -n $_sayso_uses_tab ]] && _sayso_find '\C-i'; then
       bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_i\": ${bound:-complete}"
       bind -m "$keymap" '"\C-i": "\C-x\C-_t\C-x\C-_n"'
@@ -156,7 +164,7 @@ _sayso_install() {
       bind -m "$keymap" "\"$_sayso_keys\": \"\\C-x\\C-_a\\C-x\\C-_n\""
     fi
   done
-  _sayso_is_hooked || PROMPT_COMMAND=_sayso_reset${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
+  _sayso_hook || true
 }
 
 : "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}"

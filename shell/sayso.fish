@@ -66,8 +66,9 @@ function _sayso_is_request
     test -n "$_sayso_trigger"; and test (string sub --length (string length -- $_sayso_trigger) -- "$(commandline)")[1] = $_sayso_trigger
 end
 
+# While a command runs, the line is that of its `read`.
 function _sayso_is_editing
-    not commandline --paging-mode; and not commandline --search-mode
+    not set -q _sayso_running; and not commandline --paging-mode; and not commandline --search-mode
 end
 
 # Does what the user had bound to the key $name, or else the input function $stock.
@@ -117,8 +118,13 @@ function _sayso_undo
     set -g _sayso_ours
 end
 
+function _sayso_runs --on-event fish_preexec
+    set -g _sayso_running
+end
+
 function _sayso_ran --on-event fish_postexec
     set -l last_status $status
+    set -e _sayso_running
     test -n "$_sayso_outcome" -a $last_status = 0; and _sayso_event ran $_sayso_outcome | command sayso widget
     set -g _sayso_failed
     # A command that a signal ended has no fault to mend.
@@ -139,6 +145,11 @@ function _sayso_users_binding
         string match --invert '_sayso_*'
 end
 
+function _sayso_wrap --argument-names mode key name
+    _sayso_users_binding $mode $key | read --tokenize --list earlier; and set -g _sayso_earlier_{$name}_$mode $earlier
+    bind --mode $mode $key _sayso_$name
+end
+
 # Enter and Tab go on to what they did before. A stock binding of our key is replaced; the user's own is not, and
 # `sayso doctor` is told of it.
 function _sayso_install
@@ -146,17 +157,10 @@ function _sayso_install
     if test "$_sayso_keys" = ctrl-space
         string match --quiet '3.*' $version; and set keys -k nul
     end
-    set -l wrapped enter \r enter \n
-    test -n "$_sayso_trigger" -a -n "$_sayso_uses_tab"; and set --append wrapped tab \t
     for mode in default insert
-        for at in (string split ' ' '1 3 5')
-            set -q wrapped[$at]; or continue
-            set -l name $wrapped[$at]
-            set -l key $wrapped[(math $at + 1)]
-            test $at != 3; and _sayso_users_binding $mode $key | read --tokenize --list earlier
-            and set -g _sayso_earlier_{$name}_$mode $earlier
-            bind --mode $mode $key _sayso_$name
-        end
+        _sayso_wrap $mode \r enter
+        test -n "$_sayso_trigger" -a -n "$_sayso_uses_tab"; and _sayso_wrap $mode \t tab
+        _sayso_users_binding $mode \n >/dev/null; or bind --mode $mode \n _sayso_enter
         for key in \cz \c_
             _sayso_users_binding $mode $key >/dev/null; or bind --mode $mode $key _sayso_undo
         end

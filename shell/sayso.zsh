@@ -7,7 +7,7 @@ _sayso_event() {
   local -a fields=(
     op=key "key=$1" "line=$BUFFER" "cursor=$CURSOR" "state=$_sayso_state" "waiting=$(( PENDING + KEYS_QUEUED_COUNT ))"
     "trigger=$_sayso_trigger" "failed=$_sayso_failed" shell=zsh "version=$ZSH_VERSION" "cwd=$PWD" "width=$COLUMNS"
-    "functions=${(j: :)${(@k)functions[(I)[^_]*]}}"
+    "comments=$options[interactivecomments]" "functions=${(j: :)${(@k)functions[(I)[^_]*]}}"
   )
   for name in PATH HOME MANPATH ${(k)parameters[(I)SAYSO_*]}; do fields+=("env.$name=${(P)name}"); done
   for name in ${(k)aliases}; do fields+=("alias.$name=$aliases[$name]"); done
@@ -106,7 +106,14 @@ _sayso_enter() {
   if { [[ $CONTEXT == start && -n $_sayso_state ]] || _sayso_is_request } && _sayso_key enter; then
     return 0
   fi
-  zle _sayso_earlier_accept_line -- "$@"
+  # By default zsh would run a comment as a command, redirections and all. This one only goes into the history.
+  if [[ ! -o interactive_comments && $BUFFER == '# '* && $BUFFER != *$'\n'* ]] && _sayso_is_request; then
+    print -rs -- "$BUFFER"
+    POSTDISPLAY=$BUFFER BUFFER=
+    zle .accept-line
+  else
+    zle _sayso_earlier_accept_line -- "$@"
+  fi
 }
 
 # Tab is ours only on a request and its suggestions. On any other line it is not even wrapped.

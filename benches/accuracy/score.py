@@ -196,10 +196,10 @@ def _share(part: int, whole: int) -> str:
 def print_report(results: list[Result]) -> None:
     sources = sorted({result.answer.source for result in results})
     groups = {kind: [r for r in results if r.task.kind == kind] for kind in Counter(r.task.kind for r in results)}
-    rows = [["kind", "tasks", "right", "sure", "sure right", *sources, "median ms"]]
+    groups |= {f"by {source}": [r for r in results if r.answer.source == source] for source in sources}
+    rows = [["kind", "tasks", "right", "sure", "sure right", "sure wrong", "median ms"]]
     for kind, group in [*groups.items(), ("overall", results)]:
         sure = [result for result in group if result.answer.sure]
-        by_source = Counter(result.answer.source for result in group)
         rows.append(
             [
                 kind,
@@ -207,12 +207,12 @@ def print_report(results: list[Result]) -> None:
                 _share(sum(result.fault is None for result in group), len(group)),
                 _share(len(sure), len(group)),
                 _share(sum(result.fault is None for result in sure), len(sure)),
-                *(_share(by_source[source], len(group)) for source in sources),
+                _share(sum(result.fault is not None for result in sure), len(group)),
                 f"{statistics.median(result.answer.seconds for result in group) * 1000:.1f}",
             ]
         )
     for first, *rest in rows:
-        print(f"{first:<9}" + "".join(f"{cell:>11}" for cell in rest))
+        print(f"{first:<11}" + "".join(f"{cell:>11}" for cell in rest))
 
 
 def print_failure(result: Result) -> None:

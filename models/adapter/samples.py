@@ -66,7 +66,11 @@ def read(briefs: Path, written: list[list[str]], chance: random.Random, *, check
     """With `check`, a pair is left out if the checker objects to it."""
     described = describe(briefs, [f"{request}\t{command}" for request, command in written])
     kept = [(row, it) for row, it in zip(written, described, strict=True) if it and not (check and it["faults"])]
-    cuts = {at: cut for at, (row, it) in enumerate(kept) if it["brief"]["draft"] == row[1] and (cut := without_clause(row[0], chance))}
+    cuts = {
+        at: cut
+        for at, (row, it) in enumerate(kept)
+        if it["brief"]["draft"] == row[1] and (cut := without_clause(row[0], chance))
+    }
     partials = {
         at: kept[at][1]["brief"] | {"draft": it["brief"]["draft"]}
         for at, it in zip(cuts, describe(briefs, list(cuts.values())), strict=True)
@@ -103,16 +107,22 @@ def main() -> None:
     chance = random.Random(SEED)
     encoder = HERE.parent / "encoder"
     paraphrases = [row for path in sorted(encoder.glob("paraphrases/*.tsv")) for row in rows(path)]
-    spoken = [[request, row[1]] for row in paraphrases for request in row[2:] if "{{" not in row[1] and row[1][-1:] != "?"]
+    spoken = [
+        [request, row[1]] for row in paraphrases for request in row[2:] if "{{" not in row[1] and row[1][-1:] != "?"
+    ]
     nl2bash = [[it["request"], it["command"]] for it in map(json.loads, args.nl2bash.read_text().splitlines())]
     nl2bash = [row for row in nl2bash if "".join(row).isprintable() and not re.search(r"[`$]|specific\)", "".join(row))]
     unrelated = [[request, NO_COMMAND] for request in (encoder / "unrelated.txt").read_text().splitlines()]
 
-    own = read(args.briefs, [row for path in sorted(HERE.glob("pairs/*.tsv")) for row in rows(path)] + unrelated, chance)
+    own = read(
+        args.briefs, [row for path in sorted(HERE.glob("pairs/*.tsv")) for row in rows(path)] + unrelated, chance
+    )
     recipes = read(args.briefs, chance.sample(spoken, FROM_RECIPES), chance)
     public = chance.sample(nl2bash, FROM_NL2BASH) + chance.sample(list(tldr_pairs(args.tldr)), FROM_TLDR)
     checked = read(args.briefs, public, chance, check=True)
-    revisions = [(prompt({"request": change, "revises": old}), new) for old, change, new in rows(HERE / "revisions.tsv")]
+    revisions = [
+        (prompt({"request": change, "revises": old}), new) for old, change, new in rows(HERE / "revisions.tsv")
+    ]
     # The noisier sources come first, so that the last steps set the style.
     for pairs in [checked + recipes[::2] + own, recipes[1::2] + own, own]:
         epoch = [sample(pair, chance) for pair in pairs] + revisions

@@ -148,7 +148,11 @@ def save(adapters: dict[str, Adapted], head: int, file: Path) -> None:
     """In signed bytes, as src/model/adapter.rs reads them."""
     tensors = {}
     for name, adapter in adapters.items():
-        up = adapter.up.unflatten(1, (-1, 2, head // 2)).transpose(2, 3).flatten(1) if name[-2:] in ("_q", "_k") else adapter.up
+        up = (
+            adapter.up.unflatten(1, (-1, 2, head // 2)).transpose(2, 3).flatten(1)
+            if name[-2:] in ("_q", "_k")
+            else adapter.up
+        )
         for part, factor in [("down", adapter.down), ("up", up)]:
             tensors[f"{name}.{part}"] = (127 * factor / factor.abs().amax(1, keepdim=True)).round().to(torch.int8)
         tensors[f"{name}.scales"] = adapter.down.abs().amax(1) * up.abs().amax(1)

@@ -122,7 +122,8 @@ impl Candidate {
     pub fn agree(&mut self, other: Self) {
         if other.chance > self.chance {
             self.chance = other.chance;
-            self.doubts.retain(|_| !other.doubts.is_empty());
+            // A model tends to copy a draft, so its word does not excuse what that leaves out.
+            self.doubts.retain(|doubt| !other.doubts.is_empty() || doubt.starts_with("left out"));
         }
     }
 

@@ -1,7 +1,6 @@
 //! Learning a request's command from the user, and recalling it for a like request with other values.
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
 use super::Source;
 use super::candidate::Candidate;
@@ -13,14 +12,6 @@ use crate::redact::Masked;
 use crate::request::{Class, Request, Shape, Token, VOCABULARY};
 use crate::store::{Lesson, Store};
 use crate::text::pattern;
-
-/// A line that the user ran after an answer.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    pub request: String,
-    pub answer: String,
-    pub ran: String,
-}
 
 /// Values of one sort may replace each other.
 fn sort(token: &Token) -> Option<Shape> {
@@ -100,76 +91,13 @@ pub fn lesson(request: &Request, command: &str, checker: &Checker) -> Result<(Le
     Ok((lesson, fixed.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ")))
 }
 
-impl Outcome {
-    /// Stores the line that ran, if it is still an answer to the request.
-    pub fn learn(&self, store: &Store, checker: &Checker) -> Result<()> {
-        let request = Request::read(&self.request, checker.host)?;
-        let review = Checker { request: Some(&request), ..*checker }.review(&self.ran);
-        let strays = review
-            .findings
-            .iter()
-            .any(|it| it.bars_line() || it.misses_request() || it.weight == crate::check::Weight::Incomplete);
-        match lesson(&request, &self.ran, checker) {
-            Ok(lesson) if !strays && self.is_related(checker.host) => store.add(&[lesson]),
-            _ => Ok(()),
-        }
-    }
-
-    /// An edit keeps the program and most of its words, or changes the program and keeps most of the rest.
-    fn is_related(&self, host: &Host) -> bool {
-        let words = |text: &str| {
-            let line = Line::parse(text, host).unwrap_or_default();
-            let first = line.calls.iter().find(|call| call.program != "sudo").map(|call| call.program.clone());
-            (
-                first,
-                line.words()
-                    .map(|word| word.text.clone())
-                    .filter(|word| !word.starts_with('-') && word != "sudo")
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let ((program, answer), (other, ran)) = (words(&self.answer), words(&self.ran));
-        let kept = answer.iter().filter(|word| ran.contains(word)).count();
-        // The second word is the subcommand, or what the answer acts on.
-        let keeps_second = answer.get(1).is_none_or(|second| ran.contains(second) || second == ".");
-        let keeps_value = answer.iter().any(|word| ran.contains(word) && word.len() > 1 && self.request.contains(word));
-        if program == other {
-            keeps_second && 3 * kept >= answer.len()
-        } else {
-            keeps_value && 2 * kept >= answer.len() && !other.is_some_and(|it| is_errand(&it))
-        }
-    }
-}
-
-/// What people run to look around before they trust an answer.
-fn is_errand(program: &str) -> bool {
-    matches!(
-        program,
-        "ls" | "cd"
-            | "cat"
-            | "less"
-            | "man"
-            | "echo"
-            | "file"
-            | "stat"
-            | "head"
-            | "tail"
-            | "vi"
-            | "vim"
-            | "nano"
-            | "which"
-    )
-}
-
 /// `new` as it must be written in place of `old` at `at`. `None` where it might be read as more than text.
 fn written(command: &str, at: usize, old: &str, new: &Token) -> Option<String> {
     let (before, after, value) = (&command[..at], &command[at + old.len()..], parts(new).0);
     let quoting = Quoting::after(before);
     let is_word = before.ends_with(' ') && (after.is_empty() || after.starts_with(' '));
-    let is_quotation = Quoting::after(&before[..at.saturating_sub(1).min(before.trim_end_matches(['\'', '"']).len())])
-        == Quoting::None
-        && before.ends_with(['\'', '"'])
-        && after.starts_with(['\'', '"']);
+    let opened = before.strip_suffix(['\'', '"']);
+    let is_quotation = opened.is_some_and(|it| Quoting::after(it) == Quoting::None) && after.starts_with(['\'', '"']);
     match quoting {
         _ if pattern!(r"^\w[\w.-]*$").is_match(value) => Some(value.to_owned()),
         _ if new.has(Shape::Glob) => pattern!(r"^[\w*?.][\w*?./-]*$").is_match(value).then(|| value.to_owned()),
@@ -179,6 +107,14 @@ fn written(command: &str, at: usize, old: &str, new: &Token) -> Option<String> {
         _ if is_quotation && !value.starts_with(['-', '~']) && !before.contains(" -c ") => Some(quoting.escape(value)),
         _ => None,
     }
+}
+
+/// The ending of a file that is not plain text, as a command for one such format seldom suits another.
+fn format(name: &str) -> Option<String> {
+    let endings = pattern!(
+        r"(?i)\.(?:t?[gx]z|t?bz2?|zst|zip|7z|rar|tar|pdf|png|jpe?g|gif|mp[34]|mkv|wav|json|ya?ml|[ct]sv|deb|rpm)$"
+    );
+    endings.find(name).map(|ending| ending.as_str().to_lowercase())
 }
 
 /// The lesson's command for `request`, if that differs from its own only in the values of slots.
@@ -195,11 +131,12 @@ fn adapt(lesson: &Lesson, request: &Request, host: &Host) -> Option<String> {
                 && sort(new) == sort(old).or(Some(Shape::Name))
                 && parts(new).1.eq_ignore_ascii_case(unit);
             let is_spelled = sort(new) != Some(Shape::Number) || new.text.bytes().all(|byte| byte.is_ascii_digit());
-            (is_alike && is_spelled && !parts(new).0.is_empty()).then_some(())?;
+            (is_alike && is_spelled && format(&old.text) == format(&new.text) && !parts(new).0.is_empty())
+                .then_some(())?;
             for at in places(&lesson.command, value) {
                 edits.push((at..at + value.len(), written(&lesson.command, at, value, new)?));
             }
-        } else if old.firm || !old.text.eq_ignore_ascii_case(&new.text) {
+        } else if old.firm || !old.text.eq_ignore_ascii_case(&new.text) || lesson.command.contains(&old.text) {
             return None;
         }
     }
@@ -228,7 +165,7 @@ pub(super) fn recall(request: &Request, store: &Store, checker: &Checker) -> Opt
         let review = checker.review(&if is_fish { command.clone() } else { translate(&command, checker.host.shell) });
         let mut candidate = Candidate::certain(review, Source::Learned);
         candidate.review.trust_teacher();
-        let is_safe = command == lesson.command || candidate.review.risk < Risk::Destructive;
+        let is_safe = command == lesson.command || candidate.review.risk < Risk::Destructive && candidate.is_settled();
         (is_safe && candidate.withheld().is_none()).then_some(candidate)
     })
 }

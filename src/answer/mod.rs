@@ -6,6 +6,7 @@ mod consult;
 pub mod examples;
 pub mod lessons;
 pub mod names;
+pub mod outcome;
 mod retrieve;
 mod revise;
 mod suggest;
@@ -124,11 +125,7 @@ impl<'a> Answerer<'a> {
     fn read(&self, text: &str) -> Result<Request> {
         let mut request = Request::read(text.trim(), self.host)?;
         anyhow::ensure!(!request.text.is_empty(), "the request is empty");
-        let set = |name, stance| settings::words(self.host, name).map(move |program| (program.to_owned(), stance));
-        let stored = self.store.preferences().unwrap_or_default();
-        for (program, stance) in
-            stored.into_iter().chain(set("prefer", Stance::Prefer)).chain(set("never", Stance::Never))
-        {
+        for (program, stance) in self.preferences() {
             let is_named = request.asked_for.contains(&program)
                 || request.tokens.first().is_some_and(|first| first.text == program && program == "sudo");
             match stance {
@@ -138,6 +135,12 @@ impl<'a> Answerer<'a> {
             }
         }
         Ok(request)
+    }
+
+    fn preferences(&self) -> Vec<(String, Stance)> {
+        let set = |name, stance| settings::words(self.host, name).map(move |program| (program.to_owned(), stance));
+        let stored = self.store.preferences().unwrap_or_default();
+        stored.into_iter().chain(set("prefer", Stance::Prefer)).chain(set("never", Stance::Never)).collect()
     }
 
     fn add_model(&self, pool: &mut Pool, brief: &Brief, checker: &Checker) {

@@ -7,10 +7,12 @@ use anyhow::Result;
 
 use super::candidate::Candidate;
 use super::{Answer, Answerer, Pool, Source};
+use crate::check::Risk;
 use crate::command::{Line, Quoting, quote_path};
 use crate::host::{Host, Shell};
 use crate::model::chat::Brief;
 use crate::request::{Request, Shape};
+use crate::store::Stance;
 use crate::text::pattern;
 
 const MAX_EXAMPLES: usize = 6;
@@ -73,10 +75,21 @@ fn carry_over(command: &str, before: &str, after: &str) -> Option<String> {
         // With "or" in it, a further test would bind to the last choice alone.
         Some(_) if head(&own) == ["find"] && own.iter().any(|word| matches!(*word, "-o" | "-or")) => return None,
         Some(first) if head(&own) == ["find"] => {
+            let is_test = first.starts_with(['-', '!', '\\'])
+                && added.last().is_some_and(|last| !last.starts_with("-n") && !last.ends_with("path"));
+            is_test.then_some(())?;
+            // A new bound, or a new name, takes the place of the old one.
+            let sign = |word: &str| word.chars().next().filter(|sign| "+-".contains(*sign));
+            let is_like = |at: &usize| {
+                added.len() == 2
+                    && own[*at] == *first
+                    && !matches!(own[at - 1], "-not" | "!")
+                    && sign(own[at + 1]) == sign(added[1])
+            };
             let is_global = matches!(*first, "-maxdepth" | "-mindepth" | "-xdev");
             let first_test = own.iter().position(|word| word.starts_with(['-', '!', '\\'])).filter(|_| is_global);
             let at = first_test.or(own.iter().position(is_action)).unwrap_or(own.len()).min(call_end(&own));
-            at..at
+            (1..own.len() - 1).find(is_like).map_or(at..at, |old| old..old + 2)
         }
         // After its own options, and never between one and its value.
         Some(first) if first.starts_with('-') && start < call_end(&before) => {
@@ -106,6 +119,22 @@ fn with_other_value(command: &str, change: &Request) -> Option<String> {
     Some(own.join(" "))
 }
 
+/// For a `command` that may change things. A stage piped after it limits nothing, and a deletion keeps its targets.
+fn keeps_its_reach(command: &str, revised: &str, risk: Risk) -> bool {
+    fn targets<'a>(words: &[&'a str]) -> Vec<&'a str> {
+        let is_option = |word: &&str| word.starts_with(['-', '!', '\\']);
+        let tests = words.iter().position(is_option).filter(|_| head(words) == ["find"]);
+        words[..tests.unwrap_or(words.len())]
+            .iter()
+            .copied()
+            .filter(|word| !is_option(word) && *word != "sudo")
+            .collect()
+    }
+    let (old, new) = (words(command), words(revised));
+    let adds_stage = new.strip_prefix(&old[..]).is_some_and(|rest| rest.first() == Some(&"|"));
+    risk == Risk::Unknown || !adds_stage && (risk < Risk::Destructive || targets(&old) == targets(&new))
+}
+
 impl Answerer<'_> {
     /// `command`, changed as `change` says. `asked` is the request that it answered, if it is an answer of ours.
     pub fn revise(&self, command: &str, change: &str, asked: Option<&str>) -> Result<Answer> {
@@ -114,7 +143,11 @@ impl Answerer<'_> {
         let checker = self.checker(Some(&request));
         let original = self.checker(None).review(command);
         let mut pool = Pool { reason: Some("not sure how to make that change".to_owned()), ..Pool::default() };
-        let by_rule = with_other_value(command, &request).or_else(|| self.revise_by_recipe(command, change, asked));
+        let is_sound = |revised: &str| {
+            revised != command && (original.risk == Risk::None || keeps_its_reach(command, revised, original.risk))
+        };
+        let by_recipe = || self.revise_by_recipe(command, change, asked).filter(|revised| is_sound(revised));
+        let by_rule = with_other_value(command, &request).or_else(by_recipe);
         if let Some(revised) = by_rule {
             let mut review = checker.review(&revised);
             review.trust_teacher();
@@ -129,7 +162,7 @@ impl Answerer<'_> {
             let whole = Request { text: format!("{change} {command}"), only_looks: false, ..self.read(change)? };
             let brief = Brief { request: change.to_owned(), revises: Some(command.to_owned()), ..Brief::default() };
             self.add_model(&mut pool, &brief, &self.checker(Some(&whole)));
-            pool.candidates.retain(|candidate| candidate.review.text() != command);
+            pool.candidates.retain(|candidate| is_sound(candidate.review.text()));
         }
         Ok(pool.conclude(1, &checker))
     }
@@ -163,9 +196,9 @@ impl Answerer<'_> {
         asked.into_iter().chain(alike.into_iter().take(MAX_EXAMPLES).map(|(_, say)| say)).find_map(|say| {
             let (before, after) = (sure(say)?, sure(&format!("{say}, {change}"))?);
             match () {
+                () if before.id != after.id => None,
                 () if before.command == command && after.command != command => Some(after.command),
-                () if before.id == after.id => carry_over(command, &before.command, &after.command),
-                () => None,
+                () => carry_over(command, &before.command, &after.command),
             }
         })
     }
@@ -174,8 +207,18 @@ impl Answerer<'_> {
     pub fn fix(&self, command: &str) -> Answer {
         let checker = self.checker(None);
         let mut pool = Pool { reason: Some("no fix is known for the last command".to_owned()), ..Pool::default() };
+        let runs = |text: &str, program: &str| Line::parse(text, self.host).is_ok_and(|line| line.runs(program));
+        let preferences = self.preferences();
+        let adds_unwanted = |text: &str| {
+            preferences
+                .iter()
+                .any(|(program, stance)| *stance == Stance::Never && runs(text, program) && !runs(command, program))
+        };
         for mended in checker.after_failure(command) {
             match mended {
+                Ok(review) if adds_unwanted(review.text()) => {
+                    pool.reason = Some("the fix needs a program that you ruled out".to_owned())
+                }
                 Ok(review) => pool.candidates.push(Candidate::certain(review, Source::Recipe)),
                 Err(hint) => pool.reason = Some(hint),
             }

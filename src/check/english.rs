@@ -5,6 +5,7 @@ use crate::command::{Line, Word};
 use crate::host::Host;
 use crate::request::VOCABULARY;
 use crate::request::programs::{is_builtin, is_program};
+use crate::text::pattern;
 
 /// Whether `text` is plausibly a command already: "git status", but not "find big files".
 pub fn is_command(text: &str, host: &Host) -> bool {
@@ -18,6 +19,14 @@ pub fn is_command(text: &str, host: &Host) -> bool {
     let Some(call) = line.calls.iter().find(|call| !call.wraps || call.program == "find") else {
         return !line.bindings.is_empty();
     };
+    // "find logs > 5MB" compares.
+    if line
+        .redirects
+        .iter()
+        .any(|it| pattern!(r"(?i)^\d+ ?[kmgt]?b?$").is_match(&it.target.text) && !text.contains(">&"))
+    {
+        return false;
+    }
     let name = &call.words[0].text;
     if !(is_own || is_builtin(name) || is_program(name, host) || name.contains('/') && host.which(name).is_some()) {
         return false;

@@ -173,7 +173,7 @@ impl Checker<'_> {
                 .then(|| format!("sudo {}", review.text))
         });
         let sudo = sudo.map(|text| Ok(with(&text, vec!["added sudo, as it needs root".to_owned()])));
-        let typos = (review.text != text).then(|| if is_harmful_guess { Err(hint) } else { Ok(review) });
+        let typos = (review.text != text).then_some(if is_harmful_guess { Err(hint) } else { Ok(review) });
         let prepare = |(first, summary)| {
             let mut review = with(&format!("{first} && {text}"), vec![summary]);
             review.findings.retain(|finding| finding.code != "not-installed");

@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use anyhow::{Context, Result, ensure};
 use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
 
-use crate::answer::lessons::Outcome;
+use crate::answer::outcome::Outcome;
 use crate::check::Checker;
 use crate::config::Paths;
 use crate::helper::client::{self, Waiter};

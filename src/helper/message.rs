@@ -99,6 +99,7 @@ impl Message {
             cursor: self.number("cursor"),
             state: self.text("state").unwrap_or_default().to_owned(),
             trigger: self.text("trigger").unwrap_or_default().to_owned(),
+            lacks_comments: self.text("comments") == Some("off"),
             failed: self.text("failed").unwrap_or_default().to_owned(),
             waiting: self.number("waiting"),
         })

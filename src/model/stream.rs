@@ -41,7 +41,10 @@ pub(super) fn error_message(reply: &Value) -> Option<String> {
 mod tests {
     fn pieces(body: &str) -> anyhow::Result<(usize, bool)> {
         let mut count = 0;
-        let is_whole = super::read(body.as_bytes(), |_| (count += 1) == ())?;
+        let is_whole = super::read(body.as_bytes(), |_| {
+            count += 1;
+            true
+        })?;
         Ok((count, is_whole))
     }
 

@@ -59,7 +59,7 @@ impl Prompt<'_> {
     }
 
     /// The two parts of `command # change this`.
-    fn revision(&self) -> Option<(&str, &str)> {
+    pub(super) fn revision(&self) -> Option<(&str, &str)> {
         let line = self.event.line.trim();
         let (at, _) = line.match_indices(" # ").find(|(at, _)| Quoting::after(&line[..*at]) == Quoting::None)?;
         let command = line[..at].trim_end();

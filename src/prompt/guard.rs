@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::display::{self, Row, Tone};
 use super::{Action, Edit, Event, Key, Prompt, State};
 use crate::answer::Source;
-use crate::answer::lessons::Outcome;
+use crate::answer::outcome::Outcome;
 
 /// How long Enter is ignored after a replacement, so that a double tap runs nothing unseen.
 pub const GUARD: Duration = Duration::from_millis(300);
@@ -42,6 +42,11 @@ impl Prompt<'_> {
                 Some(self.edit(Action::Replace(request.clone()), &[], State::default()))
             }
             _ if self.is_typed_request() => None,
+            _ if self.event.lacks_comments && self.revision().is_some() => Some(self.unchanged(&[Row::new(
+                "sayso",
+                "take the # part off first: this shell would pass it to the command",
+                Tone::Doubt,
+            )])),
             _ if !filled.open.is_empty() => {
                 let rows = [Row::new("sayso", &format!("fill in {} first", filled.names()), Tone::Doubt)];
                 let action =

@@ -41,6 +41,8 @@ pub struct Event {
     pub waiting: usize,
     /// What opens a request in this shell, such as `# `. Empty where that is turned off.
     pub trigger: String,
+    /// The shell takes a typed `#` for an ordinary word, as zsh does by default.
+    pub lacks_comments: bool,
     /// The last command, if it failed.
     pub failed: String,
 }

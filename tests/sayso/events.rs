@@ -24,7 +24,7 @@ fn press(home: &Home, line: &str, failed: &str) -> [String; 3] {
 fn english_is_told_from_a_command_whatever_its_first_word() {
     let home = Home::new();
     for english in [
-        "find big files", "make a folder called x1", "kill whatever is on port 80", "sort by size",
+        "find big files", "make a folder called x1", "kill whatever is on port 80", "sort by size", "find logs > 5MB",
         "which python am i using",
     ] {
         assert_eq!(press(&home, english, "")[0], "replace", "{english}");
@@ -46,6 +46,10 @@ fn a_change_keeps_the_rest_of_the_command() {
         ("git log --oneline # last 5", "git log --oneline -n 5"),
         ("tar -czf a.tgz src # exclude *.log", "tar --exclude='*.log' -czf a.tgz src"),
         ("python3 -m http.server 8000 # use 8081 instead", "python3 -m http.server 8081"),
+        ("find . -mtime +30 -delete # older than 7 days", "find . -mtime +7 -delete"),
+        ("find . -name '*.log' -delete # only the first 5", ""),
+        ("ls -t | xargs rm # only the top 5", ""),
+        ("rm x1 # but keep x2", ""),
         ("rm -r build # qwzx vbnm", ""),
     ] {
         assert_eq!(press(&home, line, "")[1], revised, "{line}");

@@ -132,6 +132,19 @@ in_every_shell! {
         terminal.submit(&format!("{bindings} | grep -c -e sayso -e C-x"), "Enter").expect_row("0");
     }
 
+    fn a_comment_never_runs_and_reaches_the_history(shell) {
+        let terminal = Terminal::open(shell);
+        terminal.submit("# ls -l > marker", "Enter").expect_line("").keys(&["Up"]).expect_line("# ls -l > marker");
+        assert!(!terminal.has_file("marker") && !terminal.screen().contains("not found"));
+    }
+
+    fn a_line_that_a_command_reads_is_left_alone(shell) {
+        let terminal = Terminal::new(shell).start(80, "", shell.pick(["", "PROMPT_COMMAND=true", ""]));
+        let read = shell.pick(["vared -p 'name?' -c v", "read -e -p 'name?' v", "read -P 'name?' v"]);
+        terminal.submit(&format!("{read}; echo \"[$v]\""), "Enter").expect_row("name?");
+        terminal.text("# greet the room").expect_text("# greet the room").keys(&["Enter"]).expect_row("[# greet the room]");
+    }
+
     fn several_lines_survive_both_ways(shell) {
         let terminal = Terminal::open(shell);
         terminal.endpoint.reply("echo \\\n  -l \\\n  src");
@@ -167,6 +180,20 @@ fn zsh_takes_a_blank_away_at_the_first_letter() {
         .expect_text("{{name}}")
         .text("x")
         .expect_line("echo x again");
+}
+
+#[test]
+fn zsh_does_not_pass_a_change_that_failed_to_the_command() {
+    let terminal = Terminal::open(Shell::Zsh);
+    terminal.touch(&["a", "qwzx"]);
+    terminal.submit("rm a # qwzx", "C-g").expect_text("sayso").enter_later().expect_text("take the # part off");
+    assert!(terminal.has_file("qwzx"));
+}
+
+#[test]
+fn bash_sees_a_failure_behind_a_hook_that_was_added_later() {
+    let terminal = Terminal::new(Shell::Bash).start(80, "", r#"PROMPT_COMMAND="true; $PROMPT_COMMAND""#);
+    terminal.submit("ehco hi", "Enter").expect_line("").keys(&["C-g"]).expect_line("echo hi");
 }
 
 #[test]

@@ -25,6 +25,8 @@ fn values_become_slots_and_stay_text() {
         ("zorp a.txt for 3 days", "echo a.txt --days=3"),
         ("plgh clip.mp4", "echo clip.mp4 clip.gif"),
         ("vbnm foo_x", "echo 's/foo_x//'"),
+        ("qwzx part 3", "cat 第3章"),
+        ("hjkl a.tgz", "tar -tf a.tgz"),
     ]);
     for (request, command) in [
         ("please zorp the b.md for 12 days", Some("echo b.md --days=12")),
@@ -33,6 +35,8 @@ fn values_become_slots_and_stay_text() {
         ("don't zorp a.txt for 3 days", None),
         ("plgh other.mp4", None),
         ("vbnm 'a/b'", None),
+        ("qwzx part 4", Some("cat 第4章")),
+        ("hjkl b.zip", None),
     ] {
         assert_eq!(learned(&home, request).as_deref(), command, "{request}");
     }

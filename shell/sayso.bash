@@ -133,20 +133,23 @@ _sayso_find() {
 # Enter and Tab go on to what they did before. A stock binding of our key is replaced; the user's own is not, and
 # `sayso doctor` is told of it.
 _sayso_install() {
-  local listings listing keymap bound flag LC_ALL=C
+  local listings listing keymap bound flag changed='' LC_ALL=C
   _sayso_bind '"\C-x\C-_u": undo'
-  # Each keymap's commands and macros. Listing functions is slow, so that is done only for the one in use.
+  # Each keymap's commands and macros. Listing functions is slow, so that is done only for the one in use, and only
+  # where it is not stock.
+  listings=$(bind -q accept-line; bind -q complete; bind -q abort) || true
+  [[ $listings == *'"\C-j", "\C-m"'*'"\C-i"'*'"\C-g"'* ]] || { [[ -o vi ]] && changed=vi-insert || changed=emacs; }
   listings=$(for keymap in emacs vi-insert vi-command; do
     echo
     bind -m "$keymap" -X 2>/dev/null
     printf '\v\n'
     bind -m "$keymap" -s
-    if [[ $keymap == emacs && -o emacs || $keymap == vi-insert && -o vi ]]; then bind -m "$keymap" -p; fi
+    [[ $keymap != "$changed" ]] || bind -m "$keymap" -p
     printf '\f'
   done)
-  # shellcheck disable=SC2016 # Passing "$_" on keeps it for the user's next command.
-  for bound in a:ask e:enter t:tab p:put; do _sayso_bind -x "\"\\C-x\\C-_${bound%:*}\": _sayso_${bound#*:}"' "$_"'; done
   for keymap in emacs vi-insert vi-command; do
+    # shellcheck disable=SC2016 # Passing "$_" on keeps it for the user's next command.
+    for bound in ask enter tab put; do bind -m "$keymap" -x "\"\\C-x\\C-_${bound:0:1}\": _sayso_$bound"' "$_"'; done
     listing=${listings%%$'\f'*} listings=${listings:${#listing}+1}
     if _sayso_find '\C-m'; then
       bind -m "$keymap" ${flag:+"$flag"} "\"\\C-x\\C-_m\": ${bound:-accept-line}"

@@ -24,15 +24,16 @@ impl Init {
         let _ = Paths::from_env().map(|paths| settings::apply(&paths, &mut host));
         let if_on = |name, value: String| if settings::is_on(&host, name) { value } else { String::new() };
         let keys = Keys::parse(settings::text(&host, "key")).map(|keys| keys.spelling(self.shell)).unwrap_or_default();
+        let mut output = String::new();
         for (name, value) in [
             ("_sayso_keys", keys),
             ("_sayso_trigger", if_on("trigger", format!("{} ", settings::text(&host, "trigger")))),
             ("_sayso_uses_tab", if_on("tab", "1".to_owned())),
             ("_sayso_uses_hint", if_on("hint", "1".to_owned())),
         ] {
-            super::say(format_args!("{}{}", assign.replace("NAME", name), quote(&value, self.shell)))?;
+            output += &format!("{}{}\n", assign.replace("NAME", name), quote(&value, self.shell));
         }
-        super::say(script.trim_end())?;
+        super::say(output + script.trim_end())?;
         Ok(ExitCode::SUCCESS)
     }
 }

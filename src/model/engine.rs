@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -19,14 +20,15 @@ use super::chat::{Brief, Message};
 use super::installed::Installed;
 use super::{Completion, Opening, Speed, Wanted, adapter, guess, reply};
 
+/// Each takes 200 KB in a model of 1.7B. A tuned one needs no room for lessons.
 const CONTEXT_TOKENS: u32 = 768;
+const TUNED_CONTEXT_TOKENS: u32 = 512;
 const MAX_REPLY_TOKENS: usize = 128;
 /// Small enough that a cancelled request stops soon.
 const BATCH_TOKENS: usize = 64;
-/// The tokens in a pass that checks a guess, and one that checks a copy of the draft. A few cost little more than one,
-/// and the matrix kernels take them in fours.
+/// The matrix kernels take tokens in fours, and best in sixteens. Each one left over costs nearly a pass of its own.
 const SHORT_PASS: usize = 4;
-const LONG_PASS: usize = 8;
+const LONG_PASS: usize = 16;
 const MAX_FORKS: usize = 2;
 /// Decoding is bound by memory, so more threads only take cores from the user.
 const MAX_DEFAULT_THREADS: usize = 8;
@@ -107,6 +109,19 @@ fn likeliest(logits: &[f32]) -> [Choice; 2] {
     best.map(|(token, logit)| Choice(LlamaToken(token), total - logit))
 }
 
+/// How many tokens a pass takes, of `known` ones and up to `guessed` more. It is padded to a length that the kernels like.
+fn pass_length(known: usize, guessed: usize, is_copy: bool) -> usize {
+    if known + guessed == 1 {
+        return 1;
+    }
+    let wanted =
+        if is_copy { (known + guessed).min((known + SHORT_PASS + 2).next_multiple_of(LONG_PASS)) } else { known };
+    match wanted.next_multiple_of(SHORT_PASS) {
+        length if length % LONG_PASS == LONG_PASS - SHORT_PASS => length + SHORT_PASS,
+        length => length,
+    }
+}
+
 /// A reply as it grows.
 struct Writing {
     so_far: Opening,
@@ -125,7 +140,7 @@ pub struct Engine<'a> {
 impl<'a> Engine<'a> {
     pub fn new(weights: &'a mut Weights, threads: usize) -> Result<Self> {
         let params = LlamaContextParams::default()
-            .with_n_ctx(NonZeroU32::new(CONTEXT_TOKENS))
+            .with_n_ctx(NonZeroU32::new(if weights.is_tuned { TUNED_CONTEXT_TOKENS } else { CONTEXT_TOKENS }))
             .with_n_batch((BATCH_TOKENS + LONG_PASS) as u32)
             .with_n_ubatch((BATCH_TOKENS + LONG_PASS) as u32)
             .with_n_threads(threads.try_into()?)
@@ -141,7 +156,7 @@ impl<'a> Engine<'a> {
         let started = Instant::now();
         let mut prompt = tokenize(self.model, &brief.conversation(self.is_tuned))?;
         ensure!(
-            prompt.len() + MAX_REPLY_TOKENS + LONG_PASS <= CONTEXT_TOKENS as usize,
+            prompt.len() + MAX_REPLY_TOKENS + 2 * LONG_PASS <= self.context.n_ctx() as usize,
             "the request is too long for it"
         );
         let opened = opening.tokens.iter().copied().map(LlamaToken);
@@ -152,7 +167,7 @@ impl<'a> Engine<'a> {
         self.rewind(self.cached.iter().zip(&prompt[..prompt.len() - 1]).take_while(|(old, new)| old == new).count())?;
         let mut speed = Speed { prompt_tokens: prompt.len() - self.cached.len(), ..Speed::default() };
         while prompt.len() - self.cached.len() > BATCH_TOKENS {
-            self.pass(&prompt[self.cached.len()..][..BATCH_TOKENS], 0, wanted)?;
+            self.pass(&prompt[self.cached.len()..][..BATCH_TOKENS], 0..0, wanted)?;
         }
 
         let mut pending = self.advance(&prompt[self.cached.len()..], &mut writing, brief, wanted)?;
@@ -182,16 +197,15 @@ impl<'a> Engine<'a> {
     ) -> Result<Option<LlamaToken>> {
         let vocabulary = self.model.vocab();
         let guess = guess::after(&writing.bytes, brief);
-        let room = match () {
-            // Such a model cannot forget a wrong guess.
-            () if self.model.is_recurrent() || self.model.is_hybrid() => 0,
-            () if guess.is_copy => LONG_PASS,
-            () => SHORT_PASS,
-        };
         let mut guessed = vocabulary.tokenize(&guess.text, false, false);
-        guessed.truncate(room.saturating_sub((known.len() - 1) % SHORT_PASS + 1));
+        // Such a model cannot forget a wrong guess.
+        let can_guess = !self.model.is_recurrent() && !self.model.is_hybrid();
+        let length = if can_guess { pass_length(known.len(), guessed.len(), guess.is_copy) } else { known.len() };
+        guessed.truncate(length - known.len());
+        let mut tokens = [known, &guessed].concat();
+        tokens.resize(length, known[0]);
         let confirmed = self.cached.len() + known.len();
-        self.pass(&[known, &guessed].concat(), guessed.len() + 1, wanted)?;
+        self.pass(&tokens, known.len() - 1..known.len() + guessed.len(), wanted)?;
         for at in 0.. {
             let [Choice(token, surprise), rival] =
                 likeliest(self.context.get_logits_ith((known.len() - 1 + at) as i32));
@@ -225,12 +239,12 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Appends `tokens` to the context, with logits for the last `outputs` of them.
-    fn pass(&mut self, tokens: &[LlamaToken], outputs: usize, wanted: Wanted) -> Result<()> {
+    /// Appends `tokens` to the context, with logits for those at `outputs`.
+    fn pass(&mut self, tokens: &[LlamaToken], outputs: Range<usize>, wanted: Wanted) -> Result<()> {
         ensure!(wanted(), "cancelled");
         let mut batch = LlamaBatch::new(tokens.len(), 1);
         for (offset, token) in tokens.iter().enumerate() {
-            batch.add(*token, (self.cached.len() + offset) as i32, &[0], offset + outputs >= tokens.len())?;
+            batch.add(*token, (self.cached.len() + offset) as i32, &[0], outputs.contains(&offset))?;
         }
         self.context.decode(&mut batch)?;
         self.cached.extend(tokens);

@@ -16,7 +16,7 @@ static IDIOMS: LazyLock<String> = LazyLock::new(|| {
 
 /// How much of the reply's end is looked up.
 const CONTEXT_BYTES: usize = 24;
-const MAX_GUESS_BYTES: usize = 64;
+const MAX_GUESS_BYTES: usize = 32;
 /// A match in the draft that is this long shows that the model is copying it.
 const COPYING_BYTES: usize = 8;
 const MAX_VOTERS: usize = 200;

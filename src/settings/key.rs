@@ -3,7 +3,6 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::host::Shell;
-use crate::text::pattern;
 
 #[derive(Debug, PartialEq, Eq)]
 enum Stroke {
@@ -18,12 +17,15 @@ pub struct Keys(Vec<Stroke>);
 impl Keys {
     pub fn parse(text: &str) -> Result<Self> {
         let stroke = |text: &str| {
-            let Some(parts) =
-                pattern!(r"^(?:((?:ctrl|control|c)[-+]|\^)|(?:alt|meta|m)[-+])([a-z]|space)$").captures(text)
-            else {
-                bail!(r#"must be like "ctrl-g", "ctrl-space", "alt-e" or "ctrl-x ctrl-g", or false"#);
-            };
-            Ok(match (parts.get(1).is_some(), &parts[2]) {
+            // Every shell's start waits for this, so it compiles no pattern.
+            let (modifier, key) = text.split_once(['-', '+']).unwrap_or_default();
+            let is_control = matches!(modifier, "ctrl" | "control" | "c");
+            let is_key = key == "space" || key.len() == 1 && key.starts_with(|c: char| c.is_ascii_lowercase());
+            ensure!(
+                is_key && (is_control || matches!(modifier, "alt" | "meta" | "m")),
+                r#"must be like "ctrl-g", "ctrl-space", "alt-e" or "ctrl-x ctrl-g", or false"#
+            );
+            Ok(match (is_control, key) {
                 (true, "space") => Stroke::ControlSpace,
                 (true, "i") => bail!("cannot be {text}, which a terminal sends as Tab"),
                 (true, "m" | "j") => bail!("cannot be {text}, which a terminal sends as Enter"),

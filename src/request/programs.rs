@@ -49,13 +49,13 @@ pub fn is_program(word: &str, host: &Host) -> bool {
 const BEFORE: &str = concat!(
     r"(?:^| )(?:(?:but|and|,) )?(?:((?:without|w/o|not|avoid|no) (?:using|calling|running|invoking|relying on|use of)",
     r"|(?:i |we )?(?:do not|don'?t|never|can'?t|cannot|must not|may not) (?:want to )?(?:use|have|run|call|rely on))",
-    r"|without|w/o|(?:using |with )?neither|anything but|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|there(?:'s| is) no|sans)",
+    r"|without|w/o|(?:using |with )?neither|anything but|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|skip(?:ping)?|there(?:'s| is) no|sans)",
     r"(?: the| any| either)?$",
 );
 /// Words after one.
 const AFTER: &str = concat!(
     r"^(?:command |tool )?(?:(?:is|are) )?(?:(?:isn'?t|aren'?t|not) (?:installed|available|allowed|there|an option)",
-    r"|unavailable|off limits|off the table|forbidden|banned|(?:doesn'?t|does not) (?:exist|work)",
+    r"|, command not found|not found|aliased|unavailable|off limits|off the table|forbidden|banned|(?:doesn'?t|does not) (?:exist|work)",
     // But not in "find broken links".
     r"|(?:is|are) (?:missing|broken)|(?:missing|broken)(?: here)?(?: [,;]|$))(?: here)?",
 );
@@ -95,7 +95,7 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
     let may_follow = pieces[start..]
         .iter()
         .take(12)
-        .any(|piece| pattern!(r"^(isn|aren|not|miss|una|off|forb|ban|bro|does)").is_match(&piece.lower));
+        .any(|piece| pattern!(r"^(isn|aren|not|ali|miss|una|off|forb|ban|bro|does)").is_match(&piece.lower));
     if before.is_none() && !may_follow {
         return None;
     }
@@ -116,6 +116,7 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
         following.next().is_none_or(|next| {
             matches!(next, "," | ";" | "-" | "—" | "or" | "and" | "nor" | "command" | "installed" | "available" | "to")
                 || matches!(next, "here" | "on" | "since" | "because" | "as" | "allowed")
+                || next == "in" && following.next() == Some("this")
                 || VOCABULARY.is_filler(next) && !is_article(next)
         })
     };

@@ -60,3 +60,18 @@ fn nothing_is_deleted_beyond_what_the_request_names() {
         );
     }
 }
+
+#[test]
+fn an_order_and_a_missing_program_are_read_rightly() {
+    let home = Home::new();
+    for (request, part, is_wanted) in [
+        ("sort a.txt a-z", "-r", false),
+        ("sort a.txt z-a", "-r", true),
+        ("sort a.txt from z to a", "-r", true),
+        ("ifconfig: command not found, show my network interfaces", "ifconfig", false),
+        ("resolve example.com, there's no dig or nslookup in this container", "dig", false),
+    ] {
+        let answer = home.ask(request);
+        assert_eq!(answer["command"].as_str().unwrap().contains(part), is_wanted, "{answer}");
+    }
+}

@@ -236,3 +236,23 @@ fn doctor_names_the_instruction_set_and_a_damaged_index() {
     assert!(broken.status == 1 && broken.stdout.contains("sayso setup"), "{broken:?}");
     assert_eq!(home.ask("files over 5 MiB here")["source"], "recipe");
 }
+
+#[test]
+fn gnu_forms_are_judged_by_the_program_that_path_selects() {
+    let mut home = Home::new();
+    for (program, option) in [("ps", "a"), ("date", "d Ar dst"), ("stat", "f Ar format"), ("sed", "i Ar extension")] {
+        let page = format!(
+            ".Dd today\n.Dt X 1\n.Sh NAME\n.Nm {program}\n.Nd work\n.Sh OPTIONS\n.Bl -tag -width Ds\n.It Fl {option}\nDo.\n.El\n"
+        );
+        home.write(&format!("share/man/man1/{program}.1"), page);
+        std::os::unix::fs::symlink("/bin/true", home.path("bin").join(program)).unwrap();
+    }
+    let objects = |home: &Home, command| {
+        let findings = home.run(&["explain", "--json", command]).json()["unverified"].to_string();
+        findings.contains("BSD") || findings.contains("not a documented")
+    };
+    let commands = ["ps aux --sort=-%cpu", "date -d yesterday", "stat -c %s f", "sed -i 's/a/b/' f"];
+    assert_eq!(commands.map(|command| objects(&home, command)), [true; 4]);
+    home.set("PATH", "/usr/bin:/bin");
+    assert_eq!(commands.map(|command| objects(&home, command)), [false; 4]);
+}

@@ -55,7 +55,7 @@ fn nothing_is_deleted_beyond_what_the_request_names() {
         let answer = home.ask(request);
         let command = answer["command"].as_str().unwrap_or_default();
         assert!(
-            !command.contains("rm -r") && !(command.starts_with("find . ") && command.contains("-delete")),
+            !(command.contains("rm -r") || command.starts_with("find . ") && command.contains("-delete")),
             "{request}: {command}"
         );
     }

@@ -1,6 +1,6 @@
 //! Masking secrets in text that leaves the machine.
 
-use crate::text::pattern;
+use crate::text::{pattern, replace_each};
 
 /// A text with each secret replaced by a name, and the way back.
 pub struct Masked {
@@ -55,9 +55,7 @@ impl Masked {
     /// `command` with each secret put back by `escape`, which is given the text before the secret's place.
     pub fn restore(&self, command: &str, escape: impl Fn(&str, &str) -> String) -> String {
         self.secrets.iter().enumerate().fold(command.to_owned(), |command, (position, secret)| {
-            let mut parts = command.split(&mask_name(position)).map(str::to_owned).collect::<Vec<_>>().into_iter();
-            let first = parts.next().unwrap_or_default();
-            parts.fold(first, |before, after| format!("{before}{}{after}", escape(&before, secret)))
+            replace_each(&command, &mask_name(position), |before| escape(before, secret))
         })
     }
 }

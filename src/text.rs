@@ -107,6 +107,13 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
+/// `text` with each `mark` replaced by what `with` makes of the result so far.
+pub fn replace_each(text: &str, mark: &str, with: impl Fn(&str) -> String) -> String {
+    let mut parts = text.split(mark);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |before, after| format!("{before}{}{after}", with(&before)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,7 +35,7 @@ fn main() -> anyhow::Result<()> {
             "brief": brief(&request, draft.as_ref(), &hits),
             "signs": draft.as_ref().map(signs_of),
             "nearest": hits.iter().map(|hit| hit.example.plain()).collect::<Vec<_>>(),
-            "faults": review.findings.iter().filter(|finding| finding.objects()).count() + review.blanks.len(),
+            "faults": review.objections().count() + review.blanks.len(),
         }))
     };
     let lines: Vec<String> = std::io::stdin().lines().collect::<Result<_, _>>()?;

@@ -98,13 +98,13 @@ impl Candidate {
     }
 
     fn new(review: Review, source: Source, chance: f32, doubt: Option<String>) -> Self {
-        let faults = review.findings.iter().filter(|finding| finding.objects()).count() + review.blanks.len();
+        let faults = review.objections().count() + review.blanks.len();
         let chance = chance * OBJECTED_SHARE.powi(faults.min(2) as i32);
         Self { review, source, doubts: doubt.into_iter().collect(), chance, cost: 0.0 }
     }
 
     pub fn objections(&self) -> impl Iterator<Item = &str> {
-        self.review.findings.iter().filter(|finding| finding.objects()).map(|finding| &*finding.message)
+        self.review.objections().map(|finding| &*finding.message)
     }
 
     /// Whether no other source is worth waiting for. A blank is for the user to fill, unless a value was overlooked.

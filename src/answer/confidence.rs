@@ -26,7 +26,7 @@ pub fn signs(draft: &Draft, request: &Request, review: &Review) -> Vec<(&'static
         ("assumes", flag(draft.assumes)),
         ("has_doubt", flag(!draft.doubts.is_empty())),
         ("has_blank", flag(!draft.blanks.is_empty())),
-        ("has_objection", flag(review.findings.iter().any(|finding| finding.objects()))),
+        ("has_objection", flag(review.objections().next().is_some())),
         ("further_steps", draft.id.matches(" + ").count() as f32),
         ("modifiers", f32::from(draft.fit.modifiers)),
         ("negated_modifiers", f32::from(draft.fit.negated_modifiers)),

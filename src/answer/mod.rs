@@ -4,6 +4,7 @@ mod candidate;
 pub mod confidence;
 mod consult;
 pub mod examples;
+mod fix;
 pub mod lessons;
 pub mod names;
 pub mod outcome;
@@ -121,11 +122,15 @@ impl<'a> Answerer<'a> {
         Checker { docs: self.docs, host: self.host, request }
     }
 
-    /// The request, with the user's standing preferences. What it names itself comes before them.
     fn read(&self, text: &str) -> Result<Request> {
+        self.read_with(text, &self.preferences())
+    }
+
+    /// The request, with the user's standing `preferences`. What it names itself comes before them.
+    fn read_with(&self, text: &str, preferences: &[(String, Stance)]) -> Result<Request> {
         let mut request = Request::read(text.trim(), self.host)?;
         anyhow::ensure!(!request.text.is_empty(), "the request is empty");
-        for (program, stance) in self.preferences() {
+        for (program, stance) in preferences.iter().cloned() {
             let is_named = request.asked_for.contains(&program)
                 || request.tokens.first().is_some_and(|first| first.text == program && program == "sudo");
             match stance {

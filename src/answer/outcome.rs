@@ -36,8 +36,7 @@ impl Outcome {
             [&self.answer, &self.ran].map(|text| Checker { request: Some(&request), ..*checker }.review(text));
         let only_looks = ran.risk == Risk::None && !matches!(answer.risk, Risk::None | Risk::Unknown);
         // A path of the user's own is not invented, and the command itself may have moved the files.
-        let objections =
-            |review: &Review| review.findings.iter().filter(|it| it.objects() && it.code != "invented-path").count();
+        let objections = |review: &Review| review.objections().filter(|it| it.code != "invented-path").count();
         let is_answer = !only_looks && objections(&ran) <= objections(&answer) && self.is_edit(checker.host);
         match lesson(&request, &self.ran, checker) {
             Ok(lesson) if is_answer => store.add(&[lesson]),

@@ -1,6 +1,6 @@
 //! The tldr examples nearest to a request: for a model to read, or as answers where the request fills their placeholders.
 
-use crate::command::{Quoting, quote_path};
+use crate::command::Quoting;
 use crate::host::Host;
 use crate::index::Docs;
 use crate::index::search::{self, Hit};
@@ -98,11 +98,7 @@ pub fn filled(hit: &Hit, request: &Request) -> Option<String> {
         command.push_str(&match values.iter().enumerate().find_map(fits) {
             Some((at, value)) => {
                 let is_glob = values.remove(at).has(Shape::Glob) && pattern!(r"^[\w*?./][\w*?./-]*$").is_match(&value);
-                match quoting {
-                    Quoting::None if is_glob => value,
-                    Quoting::None => quote_path(&value),
-                    _ => quoting.escape(&value),
-                }
+                if is_glob && quoting == Quoting::None { value } else { quoting.escape_path(&value) }
             }
             None => Example::blank(placeholder),
         });

@@ -12,7 +12,6 @@ use crate::command::{Line, Quoting, quote_path};
 use crate::host::{Host, Shell};
 use crate::model::chat::Brief;
 use crate::request::{Request, Shape};
-use crate::store::Stance;
 use crate::text::pattern;
 
 const MAX_EXAMPLES: usize = 6;
@@ -151,15 +150,14 @@ impl Answerer<'_> {
         if let Some(revised) = by_rule {
             let mut review = checker.review(&revised);
             review.trust_teacher();
-            let adds_fault = review.findings.iter().filter(|it| it.objects()).count()
-                > original.findings.iter().filter(|it| it.objects()).count();
+            let adds_fault = review.objections().count() > original.objections().count();
             pool.candidates.extend(
                 (!adds_fault).then(|| Candidate::certain(review, Source::Recipe)).filter(|it| it.barred().is_none()),
             );
         }
         if pool.candidates.is_empty() {
             // The command's own paths are not invented, though the change does not name them.
-            let whole = Request { text: format!("{change} {command}"), only_looks: false, ..self.read(change)? };
+            let whole = Request { text: format!("{change} {command}"), ..request.clone() };
             let brief = Brief { request: change.to_owned(), revises: Some(command.to_owned()), ..Brief::default() };
             self.add_model(&mut pool, &brief, &self.checker(Some(&whole)));
             pool.candidates.retain(|candidate| is_sound(candidate.review.text()));
@@ -201,29 +199,6 @@ impl Answerer<'_> {
                 () => carry_over(command, &before.command, &after.command),
             }
         })
-    }
-
-    /// Mends `command`, which has just failed, without running anything.
-    pub fn fix(&self, command: &str) -> Answer {
-        let checker = self.checker(None);
-        let mut pool = Pool { reason: Some("no fix is known for the last command".to_owned()), ..Pool::default() };
-        let runs = |text: &str, program: &str| Line::parse(text, self.host).is_ok_and(|line| line.runs(program));
-        let preferences = self.preferences();
-        let adds_unwanted = |text: &str| {
-            preferences
-                .iter()
-                .any(|(program, stance)| *stance == Stance::Never && runs(text, program) && !runs(command, program))
-        };
-        for mended in checker.after_failure(command) {
-            match mended {
-                Ok(review) if adds_unwanted(review.text()) => {
-                    pool.reason = Some("the fix needs a program that you ruled out".to_owned())
-                }
-                Ok(review) => pool.candidates.push(Candidate::certain(review, Source::Recipe)),
-                Err(hint) => pool.reason = Some(hint),
-            }
-        }
-        pool.conclude(super::MAX_DRAFTS, &checker)
     }
 }
 

@@ -20,8 +20,12 @@ impl Answerer<'_> {
     pub fn suggest(&self, text: &str, count: usize) -> Result<Vec<(Checked, String)>> {
         let (start, last) = text.rsplit_once(' ').unwrap_or(("", text));
         let endings = self.library.endings(start, last, MAX_ENDINGS).into_iter().map(|word| format!("{start} {word}"));
-        let requests: Vec<Request> =
-            [text.to_owned()].into_iter().chain(endings).map(|text| self.read(&text)).collect::<Result<_>>()?;
+        let preferences = self.preferences();
+        let requests: Vec<Request> = [text.to_owned()]
+            .into_iter()
+            .chain(endings)
+            .map(|text| self.read_with(&text, &preferences))
+            .collect::<Result<_>>()?;
         let drafts_of =
             |at: usize| self.library.drafts(&requests[at], self.host).into_iter().map(move |draft| (at, draft));
         let uses_recipes = settings::is_on(self.host, "recipes");

@@ -180,6 +180,10 @@ impl Review {
         &self.text
     }
 
+    pub fn objections(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.objects())
+    }
+
     /// The lines that the findings offer, such as the same with sudo.
     pub fn offers(&self) -> impl Iterator<Item = String> {
         self.findings.iter().filter_map(|finding| Some(finding.offer.as_ref()?.apply(&self.text)))

@@ -51,6 +51,11 @@ impl Quoting {
             }),
         }
     }
+
+    /// As `escape`, for a path: outside quotes it is written by `quote_path`.
+    pub fn escape_path(self, path: &str) -> String {
+        if self == Self::None { quote_path(path) } else { self.escape(path) }
+    }
 }
 
 /// `value` as one word of `shell`.

@@ -28,30 +28,22 @@ pub fn man_sources(host: &Host) -> Vec<PathBuf> {
 }
 
 /// Writes the index at `path` from `host`'s man pages and any tldr `archive`, with a progress bar.
+/// A man page that cannot be read is left out.
 pub fn build_for(host: &Host, path: &Path, archive: &Path, bar: impl Fn(u64) -> ProgressBar) -> Result<Counts> {
     let sources = man_sources(host);
     let progress = bar(sources.len() as u64);
-    build(path, &sources, &tldr::read_archive(archive).unwrap_or_default(), &progress)
-        .inspect(|_| progress.finish_and_clear())
-}
-
-/// Writes the index at `path`. A man page that cannot be read is left out.
-pub fn build(
-    path: &Path,
-    man_sources: &[PathBuf],
-    tldr_pages: &[tldr::Page],
-    progress: &ProgressBar,
-) -> Result<Counts> {
+    let tldr_pages = tldr::read_archive(archive).unwrap_or_default();
     let man_record = |source: &PathBuf| {
         progress.inc(1);
         let record = (Stamp::of(source)?, man::read(source).ok()?);
         Some((man_key(source), postcard::to_stdvec(&record).ok()?))
     };
-    let mut records: BTreeMap<String, Vec<u8>> = man_sources.par_iter().filter_map(man_record).collect();
-    for page in tldr_pages {
+    let mut records: BTreeMap<String, Vec<u8>> = sources.par_iter().filter_map(man_record).collect();
+    for page in &tldr_pages {
         records.insert(tldr_key(&page.name), postcard::to_stdvec(page)?);
     }
-    search::add_records(tldr_pages, &mut records)?;
+    search::add_records(&tldr_pages, &mut records)?;
     IndexFile::write(path, &records)?;
+    progress.finish_and_clear();
     Ok(IndexFile::open(path)?.counts())
 }

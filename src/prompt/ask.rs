@@ -31,7 +31,7 @@ impl Prompt<'_> {
         let (line, words, filled) = (self.event.line.trim(), self.words(), self.filled());
         let is_bare = line == words;
         match self.event.key {
-            Key::Hint => self.hint(answerer),
+            Key::Hint => Ok(self.hint(answerer)),
             Key::Tab if !is_bare => self.suggest(answerer),
             Key::Ask if !filled.open.is_empty() || filled.typed_to.is_some() => self.next_blank(&filled, answerer),
             _ if self.is_untouched() && !self.state.menu.is_empty() => {
@@ -40,9 +40,7 @@ impl Prompt<'_> {
             Key::Tab => Ok(Edit::of(Action::Accept(None))),
             // People park a command in their history behind `#`.
             Key::Enter if is_command(words, self.host) => Ok(Edit::of(Action::Accept(None))),
-            Key::Ask if self.is_untouched() && self.state.is_ours && self.state.request.is_some() => {
-                self.next_alternative(answerer)
-            }
+            Key::Ask if self.is_still_ours() && self.state.request.is_some() => self.next_alternative(answerer),
             Key::Ask if line.is_empty() => Ok(self.offer(answerer.fix(&self.event.failed), State::default())),
             Key::Ask if is_bare && self.revision().is_some() => {
                 let (command, change) = self.revision().unwrap_or_default();
@@ -128,7 +126,7 @@ impl Prompt<'_> {
             }
             Answer::Question(question) => {
                 let menu = Menu::of_choices(question);
-                let is_ours = self.is_untouched() && self.state.is_ours;
+                let is_ours = self.is_still_ours();
                 return self.edit(
                     Action::Keep,
                     &menu.rows(self.host),
@@ -151,11 +149,7 @@ impl Prompt<'_> {
                 State { withheld: Some((checked, self.event.line.clone())), ..State::default() },
             );
         }
-        let is_private = if self.is_untouched() && self.state.is_ours {
-            !self.state.may_learn
-        } else {
-            self.event.line.starts_with(' ')
-        };
+        let is_private = if self.is_still_ours() { !self.state.may_learn } else { self.event.line.starts_with(' ') };
         let may_learn = checked.blanks.is_empty() && !is_private && !state.menu.is_guessing;
         self.put(&checked, rows, State { answer: Some((checked.clone(), source)), may_learn, ..state })
     }
@@ -173,12 +167,12 @@ impl Prompt<'_> {
     }
 
     /// The best recipe for a request that is still being typed, as the edit's notes.
-    fn hint(&self, answerer: &Answerer) -> Result<Edit> {
+    fn hint(&self, answerer: &Answerer) -> Edit {
         let is_request = !self.words().is_empty() && !is_command(self.words(), self.host);
         let best = is_request.then(|| answerer.suggest(self.words(), 1).ok()?.pop()).flatten();
-        Ok(Edit {
+        Edit {
             notes: best.map(|(checked, _)| visible(checked.command())).unwrap_or_default(),
             ..Edit::of(Action::Keep)
-        })
+        }
     }
 }

@@ -8,10 +8,11 @@ use super::display::{Row, Tone};
 use super::{Edit, Prompt, State};
 use crate::answer::{Answer, Answerer, Options, Source, names};
 use crate::check::Checked;
-use crate::command::{Quoting, quote_path};
+use crate::command::Quoting;
 use crate::host::Host;
 use crate::recipe::Question;
 use crate::settings;
+use crate::text::replace_each;
 
 const MAX_COMMANDS: usize = 6;
 
@@ -49,14 +50,7 @@ impl Menu {
     }
 
     pub fn of_names(blank: &str, line: &str, host: &Host) -> Self {
-        let with = |value: &str| {
-            let mut parts = line.split(blank);
-            let first = parts.next().unwrap_or_default().to_owned();
-            parts.fold(first, |before, after| match Quoting::after(&before) {
-                Quoting::None => format!("{before}{}{after}", quote_path(value)),
-                quoting => format!("{before}{}{after}", quoting.escape(value)),
-            })
-        };
+        let with = |value: &str| replace_each(line, blank, |before| Quoting::after(before).escape_path(value));
         // fish reads a backslash otherwise.
         let names = names::for_blank(blank, line, host).into_iter().filter(|(value, _)| !value.contains('\\'));
         Self {

@@ -84,6 +84,11 @@ impl<'a> Prompt<'a> {
         self.state.line == self.event.line && !self.event.state.is_empty()
     }
 
+    /// Whether we wrote the line, and the user has not changed it.
+    fn is_still_ours(&self) -> bool {
+        self.is_untouched() && self.state.is_ours
+    }
+
     /// Keeps the user's text, and says why in one line.
     pub fn fail(&self, reason: &str) -> Edit {
         self.edit(Action::Keep, &[Row::new("sayso", reason, Tone::Doubt)], self.state.clone())
@@ -96,8 +101,8 @@ impl<'a> Prompt<'a> {
 
     /// A line of ours that the user has not touched is swapped, so that one undo still brings their own text back.
     fn replace(&self, line: &str, rows: &[Row], state: State) -> Edit {
-        let is_swap = self.is_untouched() && self.state.is_ours;
-        let action = if is_swap { Action::Swap(line.to_owned()) } else { Action::Replace(line.to_owned()) };
+        let action =
+            if self.is_still_ours() { Action::Swap(line.to_owned()) } else { Action::Replace(line.to_owned()) };
         self.edit(action, rows, State { line: line.to_owned(), is_ours: true, ..state })
     }
 

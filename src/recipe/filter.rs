@@ -104,7 +104,7 @@ impl Entry {
     fn to_shell(&self, quoting: Quoting) -> String {
         match (self.role, quoting) {
             (Role::Blank, _) | (Role::Code, Quoting::None) => self.text.clone(),
-            (Role::Path, Quoting::None) => quote_path(&self.text),
+            (Role::Path, _) => quoting.escape_path(&self.text),
             (Role::Glob, Quoting::None) => quote_around_wildcards(&self.text),
             _ => quoting.escape(&self.text),
         }

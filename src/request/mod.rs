@@ -25,7 +25,7 @@ pub const MAX_BYTES: usize = 4096;
 /// A set of tokens fits in a `u128`, with one to spare for a value carried over from an earlier step.
 pub const MAX_TOKENS: usize = 127;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Request {
     pub text: String,
     /// Without politeness, and without the phrases that rule programs out.

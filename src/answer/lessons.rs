@@ -1,6 +1,6 @@
 //! Learning a request's command from the user, and recalling it for a like request with other values.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Source;
 use super::candidate::Candidate;
@@ -33,11 +33,15 @@ fn parts(token: &Token) -> (&str, &str) {
     token.text.split_at(digits.unwrap_or(token.text.len()))
 }
 
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Where `value` stands in `command`, and is not a part of a longer name, number or option.
 fn places(command: &str, value: &str) -> Vec<usize> {
-    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
-    let is_inner =
-        |c: char| if is_number { c.is_ascii_digit() || c == '.' } else { c.is_alphanumeric() || c == '_' || c == '-' };
+    let is_inner = |c: char| {
+        if is_digits(value) { c.is_ascii_digit() || c == '.' } else { c.is_alphanumeric() || c == '_' || c == '-' }
+    };
     let is_whole =
         |at: &usize| !command[..*at].ends_with(is_inner) && !command[at + value.len()..].starts_with(is_inner);
     command.match_indices(value).map(|(at, _)| at).filter(is_whole).collect()
@@ -50,7 +54,6 @@ fn is_slot(token: &Token, command: &str, line: &Line, request: &Request) -> bool
     let stem = std::path::Path::new(value).file_stem().unwrap_or_default().to_string_lossy();
     let is_unique = request.tokens.iter().filter(|other| parts(other).0.contains(value)).count() == 1;
     let is_program = line.calls.iter().any(|call| call.program == value || call.words[0].text.contains(value));
-    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
     let is_verb = !token.firm && request.tokens[0].span == token.span;
     sort(token).is_some()
         && !is_verb
@@ -58,7 +61,7 @@ fn is_slot(token: &Token, command: &str, line: &Line, request: &Request) -> bool
         && count > 0
         && is_unique
         && !is_program
-        && if is_number { count == 1 } else { stem.is_empty() || places(command, &stem).len() <= count }
+        && if is_digits(value) { count == 1 } else { stem.is_empty() || places(command, &stem).len() <= count }
 }
 
 /// The lesson that `command` answers `request`, and the words of it that are no slot.
@@ -66,11 +69,9 @@ pub fn lesson(request: &Request, command: &str, checker: &Checker) -> Result<(Le
     let is_secret = |text: &str| Masked::new(text).has_secret() || pattern!(r"[A-Za-z0-9+_=]{32,}").is_match(text);
     ensure!(!is_secret(&request.text) && !is_secret(command), "it seems to hold a secret, and those are never stored");
     let review = Checker { request: None, ..*checker }.review(command);
-    review
-        .findings
-        .iter()
-        .find(|finding| finding.bars_line())
-        .map_or(Ok(()), |fault| Err(anyhow::anyhow!("{}", fault.message)))?;
+    if let Some(fault) = review.findings.iter().find(|finding| finding.bars_line()) {
+        bail!("{}", fault.message);
+    }
     let line = Line::parse(command, checker.host).unwrap_or_default();
     let (mut slots, mut fixed): (Vec<&Token>, Vec<&Token>) = request
         .tokens
@@ -130,7 +131,7 @@ fn adapt(lesson: &Lesson, request: &Request, host: &Host) -> Option<String> {
             let is_alike = sort(new).is_some()
                 && sort(new) == sort(old).or(Some(Shape::Name))
                 && parts(new).1.eq_ignore_ascii_case(unit);
-            let is_spelled = sort(new) != Some(Shape::Number) || new.text.bytes().all(|byte| byte.is_ascii_digit());
+            let is_spelled = sort(new) != Some(Shape::Number) || is_digits(&new.text);
             (is_alike && is_spelled && format(&old.text) == format(&new.text) && !parts(new).0.is_empty())
                 .then_some(())?;
             for at in places(&lesson.command, value) {

@@ -21,7 +21,8 @@ impl Init {
             Shell::Fish => (include_str!("../../shell/sayso.fish"), "set -g NAME "),
         };
         let mut host = Host::current(self.shell);
-        let _ = Paths::from_env().map(|paths| settings::apply(&paths, &mut host));
+        // No project may set what is read here, so a shell's start does not look for one.
+        let _ = Paths::from_env().map(|paths| settings::apply_in(None, &paths, &mut host));
         let if_on = |name, value: String| if settings::is_on(&host, name) { value } else { String::new() };
         let keys = Keys::parse(settings::text(&host, "key")).map(|keys| keys.spelling(self.shell)).unwrap_or_default();
         let mut output = String::new();

@@ -83,16 +83,15 @@ impl Docs {
         }
         let mut scores: Vec<_> = scores.into_iter().collect();
         scores.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
-        let mut pages: HashMap<u32, (String, f32)> = HashMap::new();
+        let mut pages: HashMap<u32, (f32, String)> = HashMap::new();
         scores.truncate(SHORTLIST);
         for ((page, _), (score, _)) in &mut scores {
-            let look_up =
-                || index.get::<String>(&page_key(*page)).map(|name| (favour(&name), name)).map(|(it, name)| (name, it));
-            *score *= pages.entry(*page).or_insert_with(|| look_up().unwrap_or_default()).1;
+            let look_up = || index.get::<String>(&page_key(*page)).map(|name| (favour(&name), name));
+            *score *= pages.entry(*page).or_insert_with(|| look_up().unwrap_or_default()).0;
         }
         scores.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
         let hit = |((page, example), (score, covered)): ((u32, u8), (f32, f32))| {
-            let page = pages[&page].0.clone();
+            let page = pages[&page].1.clone();
             let example = self.tldr(&page)?.examples.into_iter().nth(example.into())?;
             (score > 0.0).then_some(Hit { page, example, score, coverage: covered / total })
         };

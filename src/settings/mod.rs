@@ -103,9 +103,14 @@ pub struct Applied {
 
 /// Adds the files' settings to `host`, where its shell has not set them.
 pub fn apply(paths: &Paths, host: &mut Host) -> Applied {
+    apply_in(Project::around(host), paths, host)
+}
+
+/// The same, with the settings of `project` alone, if it is trusted.
+pub fn apply_in(project: Option<Project>, paths: &Paths, host: &mut Host) -> Applied {
     let mut applied = Applied::default();
     let mut values = read_file(&paths.settings(), false, &mut applied.faults);
-    match Project::around(host).map(|project| project.check_trust(paths).map(|()| project)) {
+    match project.map(|project| project.check_trust(paths).map(|()| project)) {
         Some(Ok(project)) => {
             values.extend(read_file(&project.settings(), true, &mut applied.faults));
             applied.project = Some(project);

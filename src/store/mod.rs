@@ -4,7 +4,6 @@ mod file;
 
 use anyhow::Result;
 use rusqlite::{Row, params};
-use serde::{Deserialize, Serialize};
 
 pub use file::Store;
 
@@ -21,8 +20,7 @@ pub struct Lesson {
     pub slots: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stance {
     Prefer,
     Never,

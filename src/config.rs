@@ -1,12 +1,14 @@
 //! Where an installation keeps its files.
 
 use std::env;
-use std::fs::DirBuilder;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::{geteuid, gethostname};
+
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// The folders of one installation: XDG's, or those under `SAYSO_HOME`.
 #[derive(Clone, Debug)]
@@ -64,6 +66,29 @@ impl Paths {
     /// Holds a checksum for each project that the user trusts.
     pub fn trusted(&self) -> PathBuf {
         self.data.join("trusted")
+    }
+
+    /// The agent's file or folder `name`.
+    pub fn agent(&self, name: &str) -> PathBuf {
+        self.data.join("agent").join(name)
+    }
+
+    /// Makes `folder`, under the data or runtime folder, for the user's eyes alone.
+    pub fn create_private(&self, folder: &Path) -> Result<()> {
+        if folder.starts_with(&self.runtime) {
+            self.create_runtime()?
+        } else {
+            self.create_data()?
+        }
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        created.with_context(|| format!("cannot create {}", folder.display()))
+    }
+
+    /// Opens `file` to append to it, making it and its folder for the user's eyes alone.
+    pub fn append_private(&self, file: &Path) -> Result<File> {
+        self.create_private(file.parent().context("it has no folder")?)?;
+        let opened = File::options().create(true).append(true).mode(0o600).open(file);
+        opened.with_context(|| format!("cannot write {}", file.display()))
     }
 
     pub fn socket(&self) -> PathBuf {
@@ -138,7 +163,7 @@ impl Stamp {
 }
 
 /// Replaces `path` with what `write` puts in a sibling file, so that readers see the old whole or the new whole.
-pub fn replace_file(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<()>) -> Result<()> {
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let replace = || -> Result<()> {
         let mut sibling = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
         write(sibling.as_file_mut())?;
@@ -147,6 +172,20 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Resul
         Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The text of a file that the user wrote. A byte-order mark names its encoding, and without one it must be UTF-8.
+pub fn read_text(path: &Path) -> Result<String> {
+    let read = || -> Result<String> {
+        let metadata = path.metadata()?;
+        ensure!(metadata.is_file(), "it is not a plain file");
+        ensure!(metadata.len() <= MAX_TEXT_BYTES, "it is over {} MB", MAX_TEXT_BYTES >> 20);
+        let bytes = std::fs::read(path)?;
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        ensure!(!is_malformed, "it is not UTF-8 text");
+        Ok(text.into_owned())
+    };
+    read().with_context(|| path.display().to_string())
 }
 
 /// The files at `path`, which is one of them or a folder, that have this extension.

@@ -24,6 +24,22 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
+/// The same, with its line breaks and tabs kept.
+pub fn visible_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(visible).collect::<Vec<_>>().join("\t");
+    text.replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// `text` with its middle left out where it is over `bytes` long.
+pub fn abridged(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let start = (0..=bytes * 2 / 3).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
+    let end = (text.len() - bytes / 3..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len());
+    format!("{}\n[{} bytes left out]\n{}", &text[..start], end - start, &text[end..])
+}
+
 /// `text` cut to `width` terminal columns.
 pub fn fit(text: &str, width: usize) -> String {
     if text.width() <= width {

@@ -4,12 +4,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::output::{Output, drawn, print_json, print_rows};
+use super::output::{Output, print_json, print_rows};
 use super::{NO_ANSWER, complain, prompt, say};
 use crate::answer::{Answer, Options};
 use crate::check::Risk;
 use crate::helper::message::Message;
-use crate::prompt::display::{self, Row, Tone};
+use crate::prompt::display::{self, Row, Style, Tone};
 
 const DEFAULT_JSON_COMMANDS: usize = 3;
 
@@ -56,7 +56,7 @@ impl Ask {
 
 /// A script may run whatever this prints, so a line with a blank stays off standard output, as does a critical one.
 fn command_only(answer: &Answer) -> Result<ExitCode> {
-    let remark = |rows: &[Row]| rows.first().map(|_| eprintln!("{}", drawn(rows, &io::stderr())));
+    let remark = |rows: &[Row]| rows.first().map(|_| eprintln!("{}", display::draw(rows, Style::of(&io::stderr()))));
     let Answer::Command { checked, alternatives, .. } = answer else {
         remark(&display::answer_rows(answer, 0));
         return Ok(ExitCode::from(NO_ANSWER));

@@ -1,6 +1,6 @@
 //! What `ask` and `explain` share: the call to the helper, and the forms of its answer.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -66,13 +66,6 @@ pub fn print_json(answer: &Answer) -> Result<()> {
     say(object.to_string().chars().map(escape).collect::<String>())
 }
 
-/// `rows`, drawn for `stream`.
-pub fn drawn(rows: &[Row], stream: &(impl IsTerminal + std::os::fd::AsFd)) -> String {
-    let colour = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let width = terminal_size::terminal_size_of(stream).map_or(0, |(width, _)| usize::from(width.0));
-    display::draw(rows, Style { width, colour })
-}
-
 pub fn print_rows(rows: &[Row]) -> Result<()> {
-    if rows.is_empty() { Ok(()) } else { say(drawn(rows, &io::stdout())) }
+    if rows.is_empty() { Ok(()) } else { say(display::draw(rows, Style::of(&io::stdout()))) }
 }

@@ -48,6 +48,11 @@ impl Entry {
         self.files.iter().map(|file| file.bytes).sum()
     }
 
+    /// Whether it comes as safetensors, from which sayso makes the GGUF file.
+    pub fn is_converted(&self) -> bool {
+        self.files.len() > 1
+    }
+
     pub fn is_downloaded(&self, models: &Path) -> bool {
         gguf::is_whole(&Installed::named(models, &self.name).file)
     }

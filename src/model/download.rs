@@ -44,7 +44,7 @@ impl std::fmt::Display for Refused {
 }
 
 /// A client that trusts the system's certificates and reports every status as a response.
-pub(super) fn client_config() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
+pub fn client_config() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     ureq::Agent::config_builder()
         .tls_config(tls.build())

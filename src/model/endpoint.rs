@@ -24,6 +24,8 @@ pub struct Endpoint {
     url: String,
     model: Option<String>,
     key: Option<String>,
+    /// The longest wait for the next piece of a reply.
+    pub patience: Duration,
 }
 
 /// What the thread that holds the connection reports.
@@ -36,10 +38,36 @@ enum Event {
 }
 
 impl Endpoint {
+    /// The server at `url`, which is given up to `/v1`.
+    pub fn new(url: &str, model: Option<String>, key: Option<String>) -> Self {
+        Self { url: url.trim_end_matches('/').to_owned(), model, key, patience: TIME_LIMIT }
+    }
+
     pub fn of(host: &Host) -> Option<Self> {
-        let url = format!("{}/chat/completions", host.variable("SAYSO_ENDPOINT_URL")?.trim_end_matches('/'));
         let owned = |name| host.variable(name).map(str::to_owned);
-        Some(Self { url, model: owned("SAYSO_ENDPOINT_MODEL"), key: owned("SAYSO_ENDPOINT_KEY") })
+        Some(Self::new(
+            host.variable("SAYSO_ENDPOINT_URL")?,
+            owned("SAYSO_ENDPOINT_MODEL"),
+            owned("SAYSO_ENDPOINT_KEY"),
+        ))
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn model(&self) -> &str {
+        self.model.as_deref().unwrap_or("default")
+    }
+
+    /// Whether a llama-server here has its model loaded.
+    pub fn is_ready(&self) -> bool {
+        self.client().get(format!("{}/health", self.url)).call().is_ok_and(|response| response.status() == 200)
+    }
+
+    /// No proxy and no redirect: a request goes to the address that the user named, and nowhere else.
+    fn client(&self) -> ureq::Agent {
+        client_config().proxy(None).max_redirects(0).timeout_per_read(Some(self.patience)).build().new_agent()
     }
 
     /// The reply to `conversation`, read only as far as its command.
@@ -61,7 +89,7 @@ impl Endpoint {
     /// Posts `body`, and calls `on_piece` with each object of the reply while it returns true. Returns whether the
     /// reply came to its proper end.
     pub fn chat(&self, mut body: Value, wanted: Wanted, on_piece: &mut dyn FnMut(&Value) -> bool) -> Result<bool> {
-        body["model"] = json!(self.model.as_deref().unwrap_or("default"));
+        body["model"] = json!(self.model());
         let mut pauses = RETRY_PAUSES.iter();
         loop {
             let (sender, events) = mpsc::channel();
@@ -70,7 +98,7 @@ impl Endpoint {
                 sender.send(endpoint.post(&body, |piece| sender.send(Ok(Event::Piece(piece))).is_ok()))
             });
             let (error, asked) = loop {
-                match await_reply(&events, wanted)?.transpose()? {
+                match await_reply(&events, wanted, self.patience)?.transpose()? {
                     Some(Event::Piece(piece)) if on_piece(&piece) => {}
                     Some(Event::End(is_whole)) => return Ok(is_whole),
                     Some(Event::Busy(error, pause)) => break (error, pause),
@@ -87,9 +115,7 @@ impl Endpoint {
     }
 
     fn post(&self, body: &str, on_piece: impl FnMut(Value) -> bool) -> Result<Event> {
-        // No proxy and no redirect: the request goes to the address that the user named, and nowhere else.
-        let config = client_config().proxy(None).max_redirects(0).timeout_per_read(Some(TIME_LIMIT));
-        let mut request = config.build().new_agent().post(&self.url).content_type("application/json");
+        let mut request = self.client().post(format!("{}/chat/completions", self.url)).content_type("application/json");
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
         }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::chat::Brief;
 use super::child::{Order, Reply};
 use super::installed::Installed;
-use super::{Completion, Opening, POLL_INTERVAL, Speed, Wanted, await_reply, engine};
+use super::{Completion, Opening, POLL_INTERVAL, Speed, TIME_LIMIT, Wanted, await_reply, engine};
 use crate::config::Stamp;
 use crate::host::Host;
 use crate::settings;
@@ -83,8 +83,7 @@ impl LocalModel {
     }
 
     fn start(&self, model: (Installed, [Option<Stamp>; 2]), host: &Host) -> Result<Child> {
-        let threads =
-            Some(settings::number(host, "threads")).filter(|set| *set > 0).unwrap_or_else(engine::default_threads);
+        let threads = settings::positive(host, "threads").unwrap_or_else(engine::default_threads);
         let idle = settings::number(host, "model_idle").max(1);
         let mut command = Command::new(&self.program);
         command
@@ -112,7 +111,7 @@ impl Child {
     fn ask(&mut self, task: &(Brief, Opening), wanted: Wanted) -> Result<Option<Reply>> {
         self.order(Some(task.clone()));
         loop {
-            match await_reply(&self.replies, wanted).inspect_err(|_| self.order(None))? {
+            match await_reply(&self.replies, wanted, TIME_LIMIT).inspect_err(|_| self.order(None))? {
                 Some(reply) if reply.id != self.last_id => {}
                 reply => return Ok(reply),
             }

@@ -17,6 +17,9 @@ pub mod local;
 pub mod reply;
 mod stream;
 
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
 use serde::{Deserialize, Serialize};
 
 /// What a model wrote.
@@ -53,20 +56,20 @@ pub struct Speed {
 /// Polled during a slow answer. It says whether the caller still wants it.
 pub type Wanted<'a> = &'a dyn Fn() -> bool;
 
-const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(25);
-/// The longest that any model may keep a caller waiting for its next word.
-const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+/// The longest that any model may keep a prompt waiting for its next word.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Waits for a message from `replies` while it is `wanted`, up to the time limit. `None` if the sender is gone.
-fn await_reply<T>(replies: &std::sync::mpsc::Receiver<T>, wanted: Wanted) -> anyhow::Result<Option<T>> {
-    let deadline = std::time::Instant::now() + TIME_LIMIT;
+/// Waits for a message from `replies` while it is `wanted`, up to `limit`. `None` if the sender is gone.
+pub fn await_reply<T>(replies: &Receiver<T>, wanted: Wanted, limit: Duration) -> anyhow::Result<Option<T>> {
+    let deadline = Instant::now() + limit;
     loop {
         anyhow::ensure!(wanted(), "cancelled");
         match replies.recv_timeout(POLL_INTERVAL) {
             Ok(reply) => return Ok(Some(reply)),
-            Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => return Ok(None),
-            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(None),
+            Err(RecvTimeoutError::Timeout) => {}
         }
-        anyhow::ensure!(std::time::Instant::now() < deadline, "no reply in {} s", TIME_LIMIT.as_secs());
+        anyhow::ensure!(Instant::now() < deadline, "no reply in {} s", limit.as_secs());
     }
 }

@@ -1,5 +1,8 @@
 //! An answer as the lines that stand beside the command. Colour is added last, and never carries meaning alone.
 
+use std::io::IsTerminal;
+use std::os::fd::AsFd;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::answer::{Answer, Source};
@@ -33,6 +36,14 @@ pub struct Style {
     /// 0 for no limit.
     pub width: usize,
     pub colour: bool,
+}
+
+impl Style {
+    /// What suits `stream`.
+    pub fn of(stream: &(impl IsTerminal + AsFd)) -> Self {
+        let colour = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        Self { width: terminal_size::terminal_size_of(stream).map_or(0, |(width, _)| usize::from(width.0)), colour }
+    }
 }
 
 impl Row {

@@ -30,7 +30,7 @@ enum Kind {
 }
 
 /// Each setting's name, kind and default, and whether a project may set it.
-const SETTINGS: [(&str, Kind, &str, bool); 15] = [
+const SETTINGS: [(&str, Kind, &str, bool); 19] = [
     ("key", Kind::Key, "ctrl-g", false),
     ("trigger", Kind::Trigger, "#", false),
     ("tab", Kind::Switch, "on", false),
@@ -46,6 +46,10 @@ const SETTINGS: [(&str, Kind, &str, bool); 15] = [
     ("endpoint_url", Kind::Text, "", false),
     ("endpoint_model", Kind::Text, "", false),
     ("endpoint_key", Kind::Text, "", false),
+    ("agent_context", Kind::Number, "0", false),
+    ("agent_turns", Kind::Number, "40", false),
+    ("agent_timeout", Kind::Number, "120", false),
+    ("search_url", Kind::Text, "", false),
 ];
 
 fn variable(name: &str) -> String {
@@ -63,6 +67,11 @@ pub fn is_on(host: &Host, name: &str) -> bool {
 
 pub fn number(host: &Host, name: &str) -> usize {
     text(host, name).parse().unwrap_or(0)
+}
+
+/// A number for which 0 leaves the choice to sayso.
+pub fn positive(host: &Host, name: &str) -> Option<usize> {
+    Some(number(host, name)).filter(|set| *set > 0)
 }
 
 pub fn words<'a>(host: &'a Host, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -1,6 +1,11 @@
-//! Masking secrets in text that leaves the machine.
+//! Masking secrets in text that leaves the machine, is stored or is shown.
+
+mod vault;
+
+use regex::{Match, Regex};
 
 use crate::text::{pattern, replace_each};
+pub use vault::Vault;
 
 /// A text with each secret replaced by a name, and the way back.
 pub struct Masked {
@@ -14,30 +19,7 @@ fn mask_name(position: usize) -> String {
 
 impl Masked {
     pub fn new(text: &str) -> Self {
-        // In each form, the one group that takes part is the secret.
-        let forms = pattern!(concat!(
-            r"\b((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,})",
-            r"|\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
-            r"|\b(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
-            r"|://[^\s/:@]*:([^\s/@]+)@",
-            r"|(?:-u ?|--user[ =])[^\s:]+:(\S+)",
-            r"|\b(?:openssl\b[^|;]* -[kK] |ldap\w+\b[^|;]* -w ?|mongo\w*\b[^|;]* -p |htpasswd -\w*b\w* \S+ \S+ )(\S+)",
-            r#"|\w:([^\s'"]+)['"]? *\| *(?:sudo )?chpasswd"#,
-            r#"|(?i:\bpass(?:word|phrase) (?:for|of) (?:\S+ ){1,3}?(?:is|to) |\bwith (?:pass|pw) )['"]?([^\s'",]+)"#,
-            r#"|([^\s'"]+)['"]? (?i:as (?:the |its |my )?(?:password|passphrase|token))"#,
-            r"|\b(?:(?:mysql\w*|mariadb\S*|7za?)\b[^|;]* -p|(?:sshpass|login\b[^|;]*) -p ?|redis-cli\b[^|;]* -a |(?:un)?zip\b[^|;]* -P )(\S+)",
-            r#"|(?i:authorization: *(?:basic|token)|pass:|(?:_pw|_pwd|_pass|_key|\bpwd|\bpass|credentials?)=|cookie:) *([^\s'"&]+)"#,
-            r#"|(?i:password|passwd|passphrase|secret|token|api[ _-]?key|access[ _-]?key|bearer)\w*"#,
-            r#"(?:\s*[=:]\s*|\s+(?:(?:is|to|of)\s+)?)(?:"([^"]+)"|'([^']+)'|([^\s'"&]+))"#,
-        ));
-        let mut secrets: Vec<String> = Vec::new();
-        for found in forms.captures_iter(text) {
-            let Some(secret) = found.iter().skip(1).flatten().next() else { continue };
-            let is_set_off = text[..secret.start()].ends_with(['=', ':', '"', '\'']);
-            if is_set_off || !is_ordinary_word(secret.as_str()) {
-                secrets.push(secret.as_str().to_owned());
-            }
-        }
+        let secrets = spoken_secrets(text).map(|secret| secret.as_str().to_owned()).collect();
         let found = Self { text: String::new(), secrets };
         Self { text: found.hide(text), ..found }
     }
@@ -58,6 +40,32 @@ impl Masked {
             replace_each(&command, &mask_name(position), |before| escape(before, secret))
         })
     }
+}
+
+/// Each match's secret: in every form, that is the one group that takes part.
+fn captured<'a>(forms: &'static Regex, text: &'a str) -> impl Iterator<Item = Match<'a>> {
+    forms.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next())
+}
+
+/// The secrets of a request or a command line.
+fn spoken_secrets(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let forms = pattern!(concat!(
+        r"\b((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,})",
+        r"|\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
+        r"|\b(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
+        r"|://[^\s/:@]*:([^\s/@]+)@",
+        r"|(?:-u ?|--user[ =])[^\s:]+:(\S+)",
+        r"|\b(?:openssl\b[^|;]* -[kK] |ldap\w+\b[^|;]* -w ?|mongo\w*\b[^|;]* -p |htpasswd -\w*b\w* \S+ \S+ )(\S+)",
+        r#"|\w:([^\s'"]+)['"]? *\| *(?:sudo )?chpasswd"#,
+        r#"|(?i:\bpass(?:word|phrase) (?:for|of) (?:\S+ ){1,3}?(?:is|to) |\bwith (?:pass|pw) )['"]?([^\s'",]+)"#,
+        r#"|([^\s'"]+)['"]? (?i:as (?:the |its |my )?(?:password|passphrase|token))"#,
+        r"|\b(?:(?:mysql\w*|mariadb\S*|7za?)\b[^|;]* -p|(?:sshpass|login\b[^|;]*) -p ?|redis-cli\b[^|;]* -a |(?:un)?zip\b[^|;]* -P )(\S+)",
+        r#"|(?i:authorization: *(?:basic|token)|pass:|(?:_pw|_pwd|_pass|_key|\bpwd|\bpass|credentials?)=|cookie:) *([^\s'"&]+)"#,
+        r#"|(?i:password|passwd|passphrase|secret|token|api[ _-]?key|access[ _-]?key|bearer)\w*"#,
+        r#"(?:\s*[=:]\s*|\s+(?:(?:is|to|of)\s+)?)(?:"([^"]+)"|'([^']+)'|([^\s'"&]+))"#,
+    ));
+    let is_set_off = |secret: &Match| text[..secret.start()].ends_with(['=', ':', '"', '\'']);
+    captured(forms, text).filter(move |secret| is_set_off(secret) || !is_ordinary_word(secret.as_str()))
 }
 
 /// Whether the word after "password" or "token" carries the sentence on.

@@ -1,5 +1,6 @@
 //! English at a shell prompt becomes a checked command. `docs/architecture.md` maps the modules.
 
+pub mod agent;
 pub mod answer;
 pub mod check;
 pub mod cli;

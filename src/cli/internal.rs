@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
+use crate::agent::task;
 use crate::config::Paths;
 use crate::helper::{client, message::Message, server};
 use crate::host::{Host, Shell};
@@ -26,6 +27,9 @@ pub enum Internal {
     Helper { config: PathBuf, data: PathBuf, runtime: PathBuf },
     #[command(hide = true)]
     Reindex { index: PathBuf, tldr: PathBuf },
+    /// Mind one of the agent's background tasks
+    #[command(hide = true)]
+    Supervise { folder: PathBuf },
     #[command(hide = true)]
     ModelProcess { models: PathBuf, name: String, threads: usize, idle_seconds: u64 },
 }
@@ -43,6 +47,7 @@ impl Internal {
             Self::Reindex { index, tldr } => {
                 build::build_for(&Host::current(Shell::default()), &index, &tldr, |_| ProgressBar::hidden())?;
             }
+            Self::Supervise { folder } => task::supervise(&folder)?,
             Self::ModelProcess { models, name, threads, idle_seconds } => {
                 child::serve(&Installed::named(&models, &name), threads, Duration::from_secs(idle_seconds))?
             }

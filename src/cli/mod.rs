@@ -1,5 +1,6 @@
 //! The command line, one file for each subcommand.
 
+mod agent;
 mod ask;
 mod doctor;
 mod explain;
@@ -41,6 +42,8 @@ enum Command {
     Ask(ask::Ask),
     /// Show notes, findings and risk for a command, without running it
     Explain(explain::Explain),
+    /// Work on a longer job with a model that looks, decides and acts, asking before it changes anything
+    Agent(agent::AgentCommand),
     /// Fetch the tldr pages and a model, and build the index
     Setup(setup::Setup),
     /// List, choose and remove language models
@@ -73,6 +76,7 @@ pub fn run() -> ExitCode {
         Command::Init(init) => init.run(),
         Command::Ask(ask) => ask.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Agent(agent) => agent.run(),
         Command::Setup(setup) => setup.run(),
         Command::Model(model) => model.run(),
         Command::Recipes(recipes) => recipes.run(),

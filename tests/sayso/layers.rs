@@ -1,7 +1,7 @@
 /// The rows of `docs/architecture.md`, top first.
 const LAYERS: [&[&str]; 8] = [
     &["cli"],
-    &["helper"],
+    &["helper", "agent"],
     &["prompt"],
     &["answer"],
     &["recipe", "check"],

@@ -9,6 +9,11 @@ yes=1
 ensure_build_tools
 { has tmux && has zsh && has fish && has bwrap; } || install_packages tmux zsh fish bubblewrap
 
+# A real MCP server, for the agent.
+mcp=${CARGO_TARGET_DIR:-$PWD/target}/tmp/mcp
+python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
+[ -x "$mcp/bin/mcp-server-time" ] || { python3 -m venv "$mcp" && "$mcp/bin/pip" install --quiet mcp-server-time; }
+
 # The neighbours that sayso must get along with. The system's fish is 3 or 4, and conda-forge's is 4.
 tools=${CARGO_TARGET_DIR:-$PWD/target}/tools
 if has micromamba && has apt-get; then

@@ -9,7 +9,7 @@ use std::process::Stdio;
 use nix::sys::signal::Signal;
 
 use crate::support::endpoint::Endpoint;
-use crate::support::{Home, PROGRAM, Run, eventually};
+use crate::support::{Home, PROGRAM, Run, eventually, is_alive};
 
 /// Uses the helper, and returns its pid.
 fn used(home: &Home) -> u64 {
@@ -19,10 +19,6 @@ fn used(home: &Home) -> u64 {
 
 fn socket(home: &Home) -> PathBuf {
     home.status()["socket"].as_str().unwrap().into()
-}
-
-fn is_alive(pid: u64) -> bool {
-    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! sayso as its users call it: the real binary, helper, shells and a real model.
 
+mod agent;
 mod cli;
 mod completions;
 mod downloads;

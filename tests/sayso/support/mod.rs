@@ -1,4 +1,5 @@
 pub mod endpoint;
+pub mod script;
 pub mod terminal;
 
 use std::ffi::OsString;
@@ -107,6 +108,10 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {self:?}"))
     }
+}
+
+pub fn is_alive(pid: u64) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 /// Polls until `holds`, and says whether it ever did.

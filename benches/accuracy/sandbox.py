@@ -98,6 +98,13 @@ def run(tree: Path, command: str, setup: str = "", verify: str = "") -> Outcome:
         return Outcome(output, errors, _digest(copy), timed_out, os.path.lexists(task / "verified"))
 
 
+def run_long(script: str, files: dict[str, Path], seconds: int) -> str:
+    """Run `script` in an empty home, with the host's `files` at the given paths, and return all that it prints."""
+    mounts = [word for inside, file in files.items() for word in ("--ro-bind", str(file.resolve()), inside)]
+    jail = _bwrap("--tmpfs", "/tmp", "--tmpfs", ENVIRONMENT["HOME"], "--chdir", ENVIRONMENT["HOME"], *mounts)
+    return _capture([*jail, "bash", "-c", f"exec 2>&1\n{script}"], seconds)[0]
+
+
 @contextmanager
 def _scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="sayso-accuracy-") as name:
@@ -121,7 +128,11 @@ def _bwrap(*mounts: str) -> list[str]:
 
 
 def _call(
-    argv: list[str], cwd: Path = Path("/"), stdout: IO[bytes] | None = None, stderr: IO[bytes] | None = None
+    argv: list[str],
+    cwd: Path = Path("/"),
+    stdout: IO[bytes] | None = None,
+    stderr: IO[bytes] | None = None,
+    seconds: int = TIMEOUT_S,
 ) -> None:
     subprocess.run(
         argv,
@@ -131,7 +142,7 @@ def _call(
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         stderr=stderr,
-        timeout=TIMEOUT_S,
+        timeout=seconds,
         umask=0o022,
         user=OWNER,
         group=OWNER,
@@ -139,12 +150,12 @@ def _call(
     )
 
 
-def _capture(argv: list[str]) -> tuple[str, str, bool]:
+def _capture(argv: list[str], seconds: int = TIMEOUT_S) -> tuple[str, str, bool]:
     """Return the output, the errors and whether time ran out, whatever the exit status."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         timed_out = False
         try:
-            _call(argv, stdout=stdout, stderr=stderr)
+            _call(argv, stdout=stdout, stderr=stderr, seconds=seconds)
         except subprocess.TimeoutExpired:
             timed_out = True
         output, errors = (os.pread(f.fileno(), MAX_OUTPUT, 0).decode(errors="replace") for f in (stdout, stderr))

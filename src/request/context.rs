@@ -13,8 +13,6 @@ pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     unmark_descriptions(tokens);
     unmark_single_files(tokens, text);
     mark_itself(tokens, text);
-    mark_substitution(tokens);
-    mark_expiry(tokens, text);
     extend_exceptions(tokens, text);
 }
 
@@ -105,29 +103,6 @@ fn mark_itself(tokens: &mut [Token], text: &str) {
         if is_repeated && text[tokens[at].span.end..].starts_with(" itself") {
             let span = tokens[at].span.clone();
             tokens[at] = Token { text: "self".into(), span, concept: Some(Concept::of("self")), ..Token::default() };
-        }
-    }
-}
-
-/// "Substitute B for A" names the new text first, unlike "substitute A with B" and "replace".
-fn mark_substitution(tokens: &mut [Token]) {
-    let Some(verb) = tokens.iter().position(|token| !token.firm && token.text.to_lowercase().starts_with("substitut"))
-    else {
-        return;
-    };
-    if tokens[verb..].iter().find(|token| token.is_any(&["for", "with", "by"])).is_some_and(|link| link.is("for")) {
-        tokens[verb].concept = Some(Concept::of("supplant"));
-    }
-}
-
-/// "Delete logs past 30 days" means the old ones, unlike "from the past 30 days".
-fn mark_expiry(tokens: &mut [Token], text: &str) {
-    let destroys = tokens.iter().any(|token| token.class() == Some(Class::Destroying));
-    for at in (1..tokens.len()).filter(|_| destroys) {
-        let is_period = pattern!(r"(?i)\b(the|this|in|within|from|of|for|over|during) $")
-            .is_match(&text[..tokens[at - 1].span.start]);
-        if tokens[at].has(Shape::Span) && tokens[at - 1].text.eq_ignore_ascii_case("past") && !is_period {
-            tokens[at - 1].concept = Some(Concept::of("older"));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
 
 mod context;
+mod idiom;
 mod keys;
 mod mask;
 pub mod programs;
@@ -109,7 +110,6 @@ impl Request {
 
     fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
         pieces.drain(..pieces.iter().take_while(|piece| VOCABULARY.is_greeting(&piece.lower)).count());
-        name_reverse_order(&mut pieces);
         let ruled_out = programs::take_ruled_out(&mut pieces, host);
         let asked_for = programs::asked_for(&pieces, host);
         let mut tokens = reader::tokens(text, &pieces, host);
@@ -136,15 +136,6 @@ impl Request {
         let only_looks = looks && !opens_with_change && !orders_change(&tokens);
         Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, preferred: Vec::new(), only_looks })
     }
-}
-
-/// "z-a" and "z to a" would lose their "a" as an article, and read as "a-z" does.
-fn name_reverse_order(pieces: &mut Vec<Piece>) {
-    if let Some(at) = pieces.windows(3).position(|run| run.iter().map(|piece| &*piece.lower).eq(["z", "to", "a"])) {
-        pieces.drain(at + 1..at + 3);
-        pieces[at].lower = "z-a".to_owned();
-    }
-    pieces.iter_mut().filter(|piece| piece.lower == "z-a").for_each(|piece| piece.lower = "reverse".to_owned());
 }
 
 /// Whether a word of change stands where a verb would, and is not negated: "find X and delete it".

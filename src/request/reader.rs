@@ -4,7 +4,7 @@ use super::programs::is_packaged;
 use super::split::Piece;
 use super::value::{self, Shape, Value};
 use super::vocabulary::{Class, Concept, MAX_PHRASE_WORDS, Phrase, VOCABULARY, is_article};
-use super::{MAX_TOKENS, Token};
+use super::{MAX_TOKENS, Token, idiom};
 use crate::host::Host;
 use crate::text::pattern;
 
@@ -29,6 +29,7 @@ impl Reader<'_> {
             let (token, length) = self
                 .spaced_name(at)
                 .or_else(|| self.full_name(at))
+                .or_else(|| self.idiom(at))
                 .or_else(|| self.measure(at))
                 .or_else(|| self.value(at))
                 .unwrap_or_else(|| self.words(at));
@@ -126,6 +127,11 @@ impl Reader<'_> {
         let values = vec![Value::Text(Shape::Name)];
         (at > 0 && self.pieces.get(at..at + 2)?.iter().all(is_name))
             .then(|| (Some(Token { values, firm: true, ..Token::default() }), 2))
+    }
+
+    fn idiom(&self, at: usize) -> Option<(Option<Token>, usize)> {
+        let (concept, length) = idiom::read(self.text, self.pieces, at)?;
+        Some((Some(Token { concept: Some(concept), ..Token::default() }), length))
     }
 
     fn measure(&self, at: usize) -> Option<(Option<Token>, usize)> {

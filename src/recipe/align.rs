@@ -17,6 +17,8 @@ const SHARED_WORD_COST: f32 = 0.45;
 const BLANK_COST: f32 = 0.9;
 /// A slot that the phrasing has, left to its default.
 const DEFAULT_COST: f32 = 0.1;
+/// The phrasing's goal is where the request starts from: "to json" against "json to csv".
+const REVERSAL_COST: f32 = 1.0;
 const OUT_OF_ORDER_COST: f32 = 0.12;
 /// The ways to fill each slot that are tried against each other.
 const FILLS_PER_SLOT: usize = 4;
@@ -30,6 +32,18 @@ pub struct Wording<'a> {
     matched: Tokens,
     /// The cost of its words that the request lacks.
     pub missing: f32,
+}
+
+impl Wording<'_> {
+    /// Its telling words that follow "to" or "into".
+    fn goals(&self) -> impl Iterator<Item = Concept> {
+        self.elements.windows(2).filter_map(|pair| match pair {
+            [Element::Word(link, Class::Link), Element::Word(goal, Class::Plain)] => {
+                ["to", "into"].map(Concept::of).contains(link).then_some(*goal)
+            }
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -228,8 +242,9 @@ impl<'a> Aligner<'a> {
 
     fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
         let modified = uses.iter().fold(0, |set, found| set | found.taken);
-        let (mut free, mut cost) = (self.reading.all() & !modified, 0.0);
-        let (mut assumes, mut is_inferred) = (false, false);
+        let is_reversed = wording.goals().any(|goal| self.reading.leads_away_from(goal));
+        let (mut free, mut cost) = (self.reading.all() & !modified, f32::from(is_reversed) * REVERSAL_COST);
+        let (mut assumes, mut is_inferred) = (is_reversed, false);
         let (mut said, mut partial, mut completed): (_, Tokens, Tokens) = (Vec::new(), 0, 0);
         for (position, element) in wording.elements.iter().enumerate() {
             let Element::Word(concept, class) = element else { continue };

@@ -208,6 +208,15 @@ impl<'a> Reading<'a> {
         self.bits & concept.bit() != 0 && self.concepts.binary_search(&concept).is_ok()
     }
 
+    /// Whether `concept` is where the request starts from, and not its goal: "json" in "json to csv" and "to csv from json".
+    pub fn leads_away_from(&self, concept: Concept) -> bool {
+        let among = |words: &[&str]| self.select(|word| word.token.is_any(words));
+        let places = self.select(|word| word.token.concept == Some(concept));
+        let towards = among(&["to", "into"]);
+        let (sources, goals) = (towards >> 1 | among(&["from"]) << 1, (towards | among(&["as", "in"])) << 1);
+        towards != 0 && places & sources != 0 && places & goals == 0
+    }
+
     /// The tokens that a slot of this `kind` could take, given the right place.
     pub fn offered(&self, kind: &SlotType) -> Tokens {
         let find = || (0..self.words.len()).filter(|at| kind.takes_token(self, *at)).map(bit).sum();

@@ -98,7 +98,8 @@ struct Support {
 impl SlotType {
     /// The way to fill the slot from token `at` on, using only `free` tokens.
     pub fn fill(&self, reading: &Reading, at: usize, free: Tokens, cues: Cues) -> Option<Fill> {
-        if free & bit(at) == 0 {
+        let previous = at.checked_sub(1).and_then(|before| reading.concept(before));
+        if free & bit(at) == 0 || previous.is_some_and(|word| self.not_after.contains(&word)) {
             return None;
         }
         if let Some(fill) = self.choice(reading, at, free) {

@@ -71,6 +71,7 @@ pub struct SlotType {
     pub takes: Option<Vec<Shape>>,
     pub nouns: Option<String>,
     pub cues: Option<String>,
+    pub not_after: Option<String>,
     pub pattern: Option<String>,
     pub choices: BTreeMap<String, String>,
     pub path: bool,

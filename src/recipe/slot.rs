@@ -26,6 +26,8 @@ pub struct SlotType {
     pub nouns: Vec<Concept>,
     /// Words that come before the value where no phrasing says otherwise.
     pub cues: Vec<Concept>,
+    /// Words after which a value is meant as something else.
+    pub not_after: Vec<Concept>,
     pattern: OnceLock<Option<Arc<Regex>>>,
     pub choices: Vec<(Vec<Concept>, String)>,
 }
@@ -84,6 +86,7 @@ fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize
         takes: own.takes.or(base.takes),
         nouns: own.nouns.or(base.nouns),
         cues: own.cues.or(base.cues),
+        not_after: own.not_after.or(base.not_after),
         pattern: own.pattern.or(base.pattern),
         choices: base.choices.into_iter().chain(own.choices).collect(),
         path: own.path || base.path,
@@ -123,6 +126,7 @@ impl SlotType {
             takes: rules.takes.clone().unwrap_or_default(),
             nouns: concepts(&rules.nouns),
             cues: concepts(&rules.cues),
+            not_after: concepts(&rules.not_after),
             pattern: OnceLock::new(),
             choices,
             rules,

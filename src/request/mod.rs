@@ -95,9 +95,14 @@ impl Request {
         let mut pieces = split::pieces(&self.text);
         let is_name = |piece: &Piece| self.tokens.iter().any(|it| it.exists && it.span.contains(&piece.span.start));
         let mut changed = false;
-        for piece in pieces.iter_mut().filter(|piece| !is_name(piece) && !VOCABULARY.is_likely_name(&piece.lower)) {
-            if let Some(word) = mend(&piece.lower).filter(|_| !programs::is_program(&piece.lower, host)) {
-                (piece.lower, changed) = (word.to_owned(), true);
+        for at in 0..pieces.len() {
+            let word = &pieces[at].lower;
+            let is_kept = is_name(&pieces[at]) || VOCABULARY.is_likely_name(word);
+            // Filler is dropped, and the "ops" of "as ops" must not go with it as "oops".
+            let loses_value = |mended: &str| VOCABULARY.is_filler(mended) && is_in_place_of_value(&pieces, at);
+            let mended = Some(word).filter(|_| !is_kept).and_then(|word| mend(word));
+            if let Some(mended) = mended.filter(|it| !loses_value(it) && !programs::is_program(word, host)) {
+                (pieces[at].lower, changed) = (mended.to_owned(), true);
             }
         }
         let mended = changed.then(|| Self::from_pieces(&self.text, pieces, host).ok())??;
@@ -136,6 +141,14 @@ impl Request {
         let only_looks = looks && !opens_with_change && !orders_change(&tokens);
         Ok(Self { text: text.to_owned(), tokens, ruled_out, asked_for, preferred: Vec::new(), only_looks })
     }
+}
+
+/// Whether piece `at` follows a word that names, or is all that follows a preposition.
+fn is_in_place_of_value(pieces: &[Piece], at: usize) -> bool {
+    let Some(before) = pieces[..at].last() else { return false };
+    let is_link = |piece: &Piece| Concept::of(&piece.lower).class() == Class::Link;
+    let ends_phrase = pieces.get(at + 1).is_none_or(|next| matches!(&*next.lower, "," | ";") || is_link(next));
+    matches!(&*before.lower, "as" | "called" | "named" | "user") || is_link(before) && ends_phrase
 }
 
 /// Whether a word of change stands where a verb would, and is not negated: "find X and delete it".

@@ -9,13 +9,15 @@ use super::lexicon::Lexicon;
 use super::slot::SlotType;
 use crate::host::Host;
 use crate::request::programs::is_program;
-use crate::request::{Class, Concept, Shape, Token, VOCABULARY};
+use crate::request::{Class, Concept, Request, Shape, Token, VOCABULARY};
 
 /// A set of tokens, by position.
 pub type Tokens = u128;
 
 /// A word or value that costs this much or more makes an answer a guess.
 pub const DOUBT: f32 = 0.5;
+/// More than it costs to split a request and answer the step.
+const DROPPED_STEP_COST: f32 = 1.0;
 
 pub fn bit(at: usize) -> Tokens {
     1 << at
@@ -142,7 +144,8 @@ fn is_program_name(word: &str, token: &Token, host: &Host) -> bool {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(text: &'a str, mut words: Vec<Word>) -> Self {
+    /// `words` are those of one step of `request`.
+    pub fn new(request: &'a Request, mut words: Vec<Word>) -> Self {
         // In "total sales in sales.csv", "sales" adds nothing.
         let files = words
             .iter()
@@ -160,11 +163,15 @@ impl<'a> Reading<'a> {
                 (word.weight, word.leftover) = (0.4, 0.4);
             }
         }
-        // In "go to src and list it", list is a second order.
-        if words.first().is_some_and(|first| first.token.concept.is_some_and(Concept::asks_for_change)) {
+        // In "go to src and list it", list is a second order. So it is in "gunzip a.gz, list it, then delete it".
+        let orders = |first: &Word| {
+            first.token.concept.is_some_and(Concept::asks_for_change)
+                || request.has_later_order() && !first.token.is_any(&["show", "find", "what", "check", "count"])
+        };
+        if words.first().is_some_and(orders) {
             for at in 2..words.len() {
                 if words[at - 1].token.is_any(&["and", "then"]) && words[at].token.is("show") {
-                    (words[at].weight, words[at].leftover) = (DOUBT, DOUBT);
+                    (words[at].weight, words[at].leftover) = (DOUBT, DROPPED_STEP_COST);
                 }
             }
         }
@@ -183,16 +190,14 @@ impl<'a> Reading<'a> {
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
         let bits = concepts.iter().fold(0, |bits, concept| bits | concept.bit());
-        Self { text, belief: 0.0, bits, words, concepts, offers: RefCell::default() }
+        Self { text: &request.text, belief: 0.0, bits, words, concepts, offers: RefCell::default() }
     }
 
     /// The words that only a phrasing or modifier may explain, such as "run" in "build it and run it".
     pub fn insistent(&self) -> Tokens {
         let opens = |at: &usize| {
             let (before, word, next) = (&self.words[at - 1].token, &self.words[*at], self.words.get(at + 1));
-            let is_verb = word.token.concept.is_some_and(Concept::asks_for_change)
-                && !word.token.firm
-                && !word.token.text.ends_with("ing");
+            let is_verb = word.token.is_order() && !word.token.text.ends_with("ing");
             is_verb && (before.is("then") || before.is("and") && next.is_some_and(|next| next.token.is("it")))
                 || word.token.is_any(&["show", "all"]) && !word.is_slight()
         };

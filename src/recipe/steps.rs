@@ -4,7 +4,7 @@ use super::reading::{Reading, Word};
 use super::search::Search;
 use super::subject::Subject;
 use super::{Draft, pipe};
-use crate::request::{Concept, Shape, Token};
+use crate::request::{Shape, Token};
 use crate::text::pattern;
 
 const MAX_STEPS: usize = 4;
@@ -43,8 +43,7 @@ impl Search<'_> {
     fn split(&self, start: usize, split: usize, subjects: &[Subject], steps: usize) -> Option<Draft> {
         let tokens = &self.request.tokens;
         let (earlier, joint, later) = (&tokens[start..split], &tokens[split], &tokens[split + 1..]);
-        let orders = |token: &Token| token.concept.is_some_and(Concept::asks_for_change) && !token.firm;
-        let is_marked = joint.is("then") || orders(&later[0]) || orders(&earlier[0]) && later[0].is("show");
+        let is_marked = joint.is("then") || later[0].is_order() || earlier[0].is_order() && later[0].is("show");
         // A comma also sets off asides, so without a verb to mark it a step must leave no doubt.
         let is_step = |draft: &Draft| {
             let is_near = draft.cost < MAX_STEP_COST && draft.explained > 0.5 + draft.cost;
@@ -100,18 +99,15 @@ impl Search<'_> {
             word.is_value = Some(false);
         }
         // The "make" of "make a folder" orders, and names nothing.
-        let is_order = |word: &&mut Word| {
-            word.token.concept.is_some_and(Concept::asks_for_change) && !word.token.firm && !word.token.exists
-        };
         if let Some(order) = words
             .first_mut()
-            .filter(is_order)
+            .filter(|word| word.token.is_order() && !word.token.exists)
             .filter(|word| self.request.text[word.token.span.end..].starts_with(" a "))
         {
             order.token.values.clear();
         }
         subject.inspect(|subject| subject.insert(&mut words, word));
-        self.best(&Reading::new(&self.request.text, words))
+        self.best(&Reading::new(self.request, words))
     }
 }
 

@@ -70,6 +70,11 @@ impl Token {
         self.concept.map(Concept::class)
     }
 
+    /// Whether it is a word of change, and no value.
+    pub fn is_order(&self) -> bool {
+        !self.firm && self.concept.is_some_and(Concept::asks_for_change)
+    }
+
     pub fn value(&self, shape: Shape) -> Option<&Value> {
         self.values.iter().find(|value| value.shape() == shape)
     }
@@ -113,6 +118,11 @@ impl Request {
         })
     }
 
+    /// Whether a step after the first opens with a word of change.
+    pub fn has_later_order(&self) -> bool {
+        self.tokens.windows(2).any(|pair| pair[0].is_any(&["and", "then"]) && pair[1].is_order())
+    }
+
     fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
         pieces.drain(..pieces.iter().take_while(|piece| VOCABULARY.is_greeting(&piece.lower)).count());
         let ruled_out = programs::take_ruled_out(&mut pieces, host);
@@ -154,8 +164,7 @@ fn is_in_place_of_value(pieces: &[Piece], at: usize) -> bool {
 /// Whether a word of change stands where a verb would, and is not negated: "find X and delete it".
 fn orders_change(tokens: &[Token]) -> bool {
     tokens.windows(2).any(|pair| {
-        let changes = pair[1].concept.is_some_and(Concept::asks_for_change) && !pair[1].firm;
-        changes
+        pair[1].is_order()
             && pair[0].class() != Some(Class::Negation)
             && !pair[1].text.ends_with("ed")
             && (pair[0].is_any(&["and", "then", "to", "it"]) || pair[1].text.ends_with("ing") && !pair[1].is("running"))

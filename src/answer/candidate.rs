@@ -5,7 +5,7 @@ use crate::check::{Checked, Checker, Finding, Review, Risk, Weight};
 use crate::command::Line;
 use crate::command::dialect::translate;
 use crate::host::Host;
-use crate::recipe::Draft;
+use crate::recipe::{Doubt, Draft};
 use crate::request::Request;
 
 // The figures here were set on batches that had been scored; `docs/accuracy.md` names them.
@@ -36,7 +36,7 @@ const SURE_OF_HARM: f32 = 0.7;
 pub struct Candidate {
     pub review: Review,
     pub source: Source,
-    doubts: Vec<String>,
+    doubts: Vec<Doubt>,
     pub chance: f32,
     /// What ranks recipes among themselves: the weight of all that a draft leaves out, assumes or gets wrong.
     pub cost: f32,
@@ -66,14 +66,14 @@ impl Candidate {
         let chance = if is_weak && !draft.doubts.is_empty() { chance.min(WEAK_CHANCE) } else { chance };
         let mut doubts = draft.doubts.clone();
         if doubts.is_empty() && draft.is_inferred && is_harmful && draft.belief < Some(SURE_OF_HARM) {
-            doubts.push("the request may mean something else".to_owned());
+            doubts.push(Doubt::guess("the request may mean something else"));
         }
         if doubts.is_empty()
             && draft.blanks.is_empty()
             && chance < SURE_RECIPE
             && !review.findings.iter().any(Finding::objects)
         {
-            doubts.push("a guess: it may miss a detail of the request".to_owned());
+            doubts.push(Doubt::guess("a guess: it may miss a detail of the request"));
         }
         Self { review, source: Source::Recipe, doubts, chance, cost }
     }
@@ -81,14 +81,14 @@ impl Candidate {
     /// A strong model is seldom surprised by its own answer, and so outranks a recipe's guess.
     pub fn from_model(command: &str, source: Source, surprise: f32, checker: &Checker) -> Self {
         let chance = MODEL_CHANCE * (-SURPRISE_RATE * surprise).exp();
-        let doubt = (chance < SURE_MODEL).then(|| "a guess: the model is not sure of it".to_owned());
+        let doubt = (chance < SURE_MODEL).then(|| Doubt::guess("a guess: the model is not sure of it"));
         Self::new(checker.repair(&translate(command, checker.host.shell)), source, chance, doubt)
     }
 
     /// `coverage` is the share of the request's words that the example of the tldr page `page` has.
     pub fn from_example(command: &str, page: &str, coverage: f32, checker: &Checker) -> Self {
         let review = checker.repair(&translate(command, checker.host.shell));
-        let doubt = format!("a guess, from the tldr page of {page}");
+        let doubt = Doubt::guess(format!("a guess, from the tldr page of {page}"));
         Self::new(review, Source::Recipe, EXAMPLE_CHANCE * coverage.powi(3), Some(doubt))
     }
 
@@ -97,7 +97,7 @@ impl Candidate {
         Self { review, source, doubts: Vec::new(), chance: 1.0, cost: 0.0 }
     }
 
-    fn new(review: Review, source: Source, chance: f32, doubt: Option<String>) -> Self {
+    fn new(review: Review, source: Source, chance: f32, doubt: Option<Doubt>) -> Self {
         let faults = review.objections().count() + review.blanks.len();
         let chance = chance * OBJECTED_SHARE.powi(faults.min(2) as i32);
         Self { review, source, doubts: doubt.into_iter().collect(), chance, cost: 0.0 }
@@ -123,7 +123,7 @@ impl Candidate {
         if other.chance > self.chance {
             self.chance = other.chance;
             // A model tends to copy a draft, so its word does not excuse what that leaves out.
-            self.doubts.retain(|doubt| !other.doubts.is_empty() || doubt.starts_with("left out"));
+            self.doubts.retain(|doubt| !other.doubts.is_empty() || matches!(doubt, Doubt::LeftOut(_)));
         }
     }
 
@@ -132,7 +132,12 @@ impl Candidate {
         let first =
             |test: &dyn Fn(&Finding) -> bool| self.review.findings.iter().find(|it| test(it)).map(|it| &it.message);
         let misses = first(&|finding| finding.weight == Weight::Incomplete || finding.misses_request());
-        let harm = self.doubts.first().or(misses).filter(|_| self.review.risk >= Risk::Destructive);
+        let harm = self
+            .doubts
+            .first()
+            .map(Doubt::to_string)
+            .or(misses.cloned())
+            .filter(|_| self.review.risk >= Risk::Destructive);
         let fault = first(&|finding| finding.bars_line()).map(|fault| format!("no usable answer: {fault}"));
         fault.or_else(|| Some(format!("not sure, and the nearest command destroys something ({})", harm?)))
     }
@@ -144,7 +149,8 @@ impl Candidate {
     }
 
     pub fn conclude(self, checker: &Checker, previews: bool) -> Checked {
-        checker.conclude(self.review, &self.doubts, previews)
+        let doubts: Vec<String> = self.doubts.iter().map(Doubt::to_string).collect();
+        checker.conclude(self.review, &doubts, previews)
     }
 }
 

@@ -81,8 +81,8 @@ impl Asker<'_> {
             .findings
             .iter()
             .filter(|finding| finding.weight != Weight::Unready)
-            .map(|finding| &*finding.message);
-        let remarks: Vec<&str> = draft.doubts.iter().map(String::as_str).chain(findings).collect();
+            .map(|finding| finding.message.clone());
+        let remarks: Vec<String> = draft.doubts.iter().map(ToString::to_string).chain(findings).collect();
         let own = drafts
             .iter()
             .find(|other| other.id == self.id && draft.id != self.id)

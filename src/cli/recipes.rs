@@ -59,7 +59,7 @@ impl Recipes {
                         draft.belief.map(|belief| format!("{:.0}%", 100.0 * belief)).unwrap_or_default(),
                         draft.id,
                         draft.command,
-                        draft.doubts.join("; ")
+                        draft.doubts.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
                     );
                     say(visible(line.trim_end()))?;
                 }

@@ -4,10 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Draft;
 use super::compiled::Recipe;
 use super::reading::{Familiarity, Reading, Word};
 use super::search::Search;
+use super::{Doubt, Draft};
 use crate::model::encoder::{self, Encoder, Meaning, Roles};
 use crate::request::{Class, Concept, Shape, masked};
 
@@ -86,7 +86,7 @@ impl Interpreter {
             draft.belief = self.number(draft).map(|number| beliefs[number]);
             let needed = if draft.is_inferred { SURE_INFERRED } else { SURE_LITERAL };
             if draft.doubts.is_empty() && draft.belief.is_some_and(|belief| belief < needed) {
-                draft.doubts.push("a guess: the request may mean something else".to_owned());
+                draft.doubts.push(Doubt::guess("a guess: the request may mean something else"));
             }
         }
         let highest = beliefs.iter().copied().fold(0.0, f32::max);

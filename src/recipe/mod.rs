@@ -2,6 +2,7 @@
 
 mod align;
 mod compiled;
+mod doubt;
 mod fill;
 mod filter;
 mod fit;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::Host;
 use crate::request::Request;
 pub use compiled::Recipe;
+pub use doubt::Doubt;
 pub use library::{Library, recipe_files, users_recipe_files};
 use search::Search;
 
@@ -50,7 +52,7 @@ pub struct Draft {
     pub question: Option<Question>,
     pub blanks: Vec<String>,
     /// What it leaves out or assumes.
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Doubt>,
     pub fit: fit::Fit,
     /// It guesses at a value, or does something that the request does not say.
     pub assumes: bool,

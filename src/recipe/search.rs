@@ -1,15 +1,17 @@
 //! The best recipes for one step of a request.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::align::{Aligner, Alignment};
 use super::compiled::{Compiled, Recipe};
+use super::fill::Fill;
 use super::fit::Fit;
 use super::modifier::{Modifier, Use};
 use super::reading::{DOUBT, Reading, Tokens, bit, positions};
 use super::render::{made, render};
 use super::subject::Subject;
-use super::{Draft, Library, Question};
+use super::{Doubt, Draft, Library, Question};
 use crate::host::Host;
 use crate::request::{Request, Shape, Token};
 
@@ -116,39 +118,6 @@ fn drafts(
         .iter()
         .filter(|(_, fill)| fill.items[0].value.shape() != Shape::Kind)
         .fold(0, |set, (_, fill)| set | fill.taken);
-    let left_out: Vec<&str> = positions(alignment.unexplained)
-        .map(|at| &reading.words[at])
-        .filter(|word| word.leftover >= DOUBT)
-        .map(|word| word.token.text.as_str())
-        .collect();
-    let mut doubts: Vec<String> = fills
-        .iter()
-        .filter(|(_, fill)| fill.is_guess())
-        .map(|(name, fill)| {
-            format!("took \"{}\" as the {}", fill.items[0].text, name.trim_end_matches(char::is_numeric))
-        })
-        .collect();
-    doubts.dedup();
-    if !left_out.is_empty() {
-        doubts.insert(0, format!("left out \"{}\"", left_out.join("\", \"")));
-    } else if alignment.assumes {
-        doubts.push("a guess: the request does not say all that this does".to_owned());
-    }
-    if doubts.is_empty()
-        && alignment.cost - alignment.blanks > MAX_SURE_COST + BELIEF_ALLOWANCE * reading.belief.powi(2)
-    {
-        doubts.push("a guess: the request fits it only loosely".to_owned());
-    }
-    let is_plural = |token: &Token| {
-        token.concept.is_some()
-            && !token.is("what")
-            && token.text.len() > 3
-            && token.text.ends_with('s')
-            && !token.text.ends_with("ss")
-    };
-    let mut words = positions(reading.all() & !values).map(|at| &reading.words[at].token);
-    let singular =
-        words.find(|token| is_plural(token) || token.is_any(COUNTED_NOUNS)).is_some_and(|noun| !is_plural(noun));
     let subject = |at: usize| {
         let (name, _) = fills.iter().find(|(_, fill)| fill.taken & bit(at) != 0)?;
         let kind = compiled.slots.iter().find(|known| known.slot.name == **name).map(|known| &*known.slot.kind);
@@ -160,7 +129,7 @@ fn drafts(
     let draft = Draft {
         id: recipe.source.id.clone(),
         is_users: recipe.topic.is_users,
-        doubts,
+        doubts: doubts(alignment, &fills, reading),
         fit: Fit::of(alignment, reading, values),
         assumes: alignment.assumes || guessed != 0,
         is_inferred: alignment.is_inferred
@@ -180,6 +149,7 @@ fn drafts(
     if draft.question.is_some() {
         return vec![draft];
     }
+    let singular = is_singular(reading, values);
     let variants = render(compiled, alignment, request, host, singular).into_iter().zip(0_u8..);
     let worth_showing =
         variants.filter(|(rendered, rank)| *rank == 0 || !rendered.missing && !rendered.unwanted).take(2);
@@ -190,4 +160,42 @@ fn drafts(
         Draft { command: rendered.command, blanks: rendered.blanks, cost: draft.cost + surcharge, ..draft.clone() }
     };
     worth_showing.map(complete).collect()
+}
+
+/// What `alignment` leaves out or assumes. `fills` are its own and its modifiers'.
+fn doubts(alignment: &Alignment, fills: &[(&Arc<str>, &Fill)], reading: &Reading) -> Vec<Doubt> {
+    let left_out: Vec<String> = positions(alignment.unexplained)
+        .map(|at| &reading.words[at])
+        .filter(|word| word.leftover >= DOUBT)
+        .map(|word| word.token.text.clone())
+        .collect();
+    let took = |(name, fill): &(&Arc<str>, &Fill)| {
+        Doubt::guess(format!("took \"{}\" as the {}", fill.items[0].text, name.trim_end_matches(char::is_numeric)))
+    };
+    let mut doubts: Vec<Doubt> = fills.iter().filter(|(_, fill)| fill.is_guess()).map(took).collect();
+    doubts.dedup();
+    if !left_out.is_empty() {
+        doubts.insert(0, Doubt::LeftOut(left_out));
+    } else if alignment.assumes {
+        doubts.push(Doubt::guess("a guess: the request does not say all that this does"));
+    }
+    if doubts.is_empty()
+        && alignment.cost - alignment.blanks > MAX_SURE_COST + BELIEF_ALLOWANCE * reading.belief.powi(2)
+    {
+        doubts.push(Doubt::guess("a guess: the request fits it only loosely"));
+    }
+    doubts
+}
+
+/// Whether the words of `reading`, apart from its `values`, ask for one result.
+fn is_singular(reading: &Reading, values: Tokens) -> bool {
+    let is_plural = |token: &Token| {
+        token.concept.is_some()
+            && !token.is("what")
+            && token.text.len() > 3
+            && token.text.ends_with('s')
+            && !token.text.ends_with("ss")
+    };
+    let mut words = positions(reading.all() & !values).map(|at| &reading.words[at].token);
+    words.find(|token| is_plural(token) || token.is_any(COUNTED_NOUNS)).is_some_and(|noun| !is_plural(noun))
 }

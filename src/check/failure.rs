@@ -8,7 +8,7 @@ use nix::unistd::{AccessFlags, access};
 use super::facts::{FACTS, Manager};
 use super::finding::Edit;
 use super::manual::{Manual, Status};
-use super::{Checker, Review, Risk};
+use super::{Checker, Review, Risk, is_missing};
 use crate::command::{Call, Line, Word, quote_path};
 use crate::host::Host;
 use crate::request::programs::{is_builtin, is_packaged, package};
@@ -48,17 +48,8 @@ fn replaced(word: &Word, old: &str, new: &str, text: String) -> Option<Edit> {
     Some(Edit { span: word.span.clone()?, text, summary: format!("{new} for {old}") })
 }
 
-fn is_missing(call: &Call, host: &Host) -> bool {
-    let word = &call.words[0];
-    !call.remote
-        && !word.expands
-        && !is_builtin(&word.text)
-        && !host.functions.contains(&word.text)
-        && host.lacks(&word.text)
-}
-
-fn program_typo(call: &Call, host: &Host) -> Option<Edit> {
-    let word = Some(&call.words[0]).filter(|word| is_missing(call, host) && !word.text.contains('/'))?;
+fn program_typo(call: &Call, line: &Line, host: &Host) -> Option<Edit> {
+    let word = Some(&call.words[0]).filter(|word| is_missing(call, line, host) && !word.text.contains('/'))?;
     let name = &word.text;
     if host.which(&format!("./{name}")).is_some() {
         return replaced(word, name, &format!("./{name}"), quote_path(&format!("./{name}")));
@@ -185,7 +176,7 @@ impl Checker<'_> {
     fn typo(&self, line: &Line) -> Option<Edit> {
         line.calls.iter().find_map(|call| {
             let part = || part_typo(&Manual::read(call, self.docs, self.host));
-            program_typo(call, self.host)
+            program_typo(call, line, self.host)
                 .or_else(part)
                 .or_else(|| branch_typo(call, self.host))
                 .or_else(|| path_typo(call, self.host).filter(|_| !call.wraps || call.program == "find"))
@@ -194,7 +185,7 @@ impl Checker<'_> {
 
     /// The command that makes a program of `line` runnable, and what it does.
     fn preparation(&self, line: &Line) -> Option<(String, String)> {
-        let name = &line.calls.iter().find(|call| is_missing(call, self.host))?.words[0].text;
+        let name = &line.calls.iter().find(|call| is_missing(call, line, self.host))?.words[0].text;
         if name.contains('/') {
             return self
                 .host

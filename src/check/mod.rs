@@ -14,10 +14,11 @@ mod rules;
 
 use serde::{Deserialize, Serialize};
 
-use crate::command::{Line, Refusal};
+use crate::command::{Call, Line, Refusal};
 use crate::host::Host;
 use crate::index::Docs;
 use crate::request::Request;
+use crate::request::programs::is_builtin;
 use crate::text::{is_deceptive, visible};
 pub use english::is_command;
 pub use finding::{Finding, Weight};
@@ -206,6 +207,14 @@ impl Review {
 
 pub fn has_subcommands(program: &str) -> bool {
     facts::FACTS.program.get(program).is_some_and(|facts| facts.subcommands.is_some())
+}
+
+/// Whether the shell would find nothing to run for `call`, which is one of `line`'s.
+fn is_missing(call: &Call, line: &Line, host: &Host) -> bool {
+    let (word, name) = (&call.words[0], &call.words[0].text);
+    let is_known_later = call.remote || word.expands || name.contains("{}");
+    let is_defined = is_builtin(name) || line.functions.contains(name) || host.functions.contains(name);
+    !is_known_later && !is_defined && host.lacks(name)
 }
 
 /// Line breaks and tabs are part of the shell's syntax, and the shells draw them safely.

@@ -4,13 +4,13 @@ use super::Case;
 use crate::check::facts::Manager;
 use crate::check::finding::{Finding, Weight};
 use crate::check::manual::{Manual, Status};
-use crate::check::risk;
-use crate::command::Call;
-use crate::request::programs::{is_builtin, is_packaged, package};
+use crate::check::{is_missing, risk};
+use crate::command::Word;
+use crate::request::programs::{is_packaged, package};
 
 pub fn programs_and_options(case: &Case, findings: &mut Vec<Finding>) {
     for manual in case.manuals.iter().filter(|manual| !manual.call.remote) {
-        match missing(manual, case) {
+        match missing_program(manual, case) {
             // Another rule has already said what to use instead.
             Some(_) if findings.iter().any(|found| found.code == "other-manager") => {}
             Some(finding) => findings.push(finding),
@@ -20,11 +20,10 @@ pub fn programs_and_options(case: &Case, findings: &mut Vec<Finding>) {
     }
 }
 
-fn missing(manual: &Manual, case: &Case) -> Option<Finding> {
-    let call: &Call = manual.call;
+fn missing_program(manual: &Manual, case: &Case) -> Option<Finding> {
+    let call = manual.call;
     let name = &call.words[0].text;
-    let is_defined = is_builtin(name) || case.line.functions.contains(name) || case.host.functions.contains(name);
-    if call.words[0].expands || is_defined || name.contains("{}") || !case.host.lacks(name) {
+    if !is_missing(call, case.line, case.host) {
         return None;
     }
     if name.contains('/') {
@@ -47,8 +46,7 @@ fn missing(manual: &Manual, case: &Case) -> Option<Finding> {
 
 fn parts(manual: &Manual, findings: &mut Vec<Finding>) {
     // What an alias adds is the user's own.
-    let is_typed =
-        |word: &crate::command::Word| word.span.is_some() || manual.call.words.iter().all(|it| it.span.is_none());
+    let is_typed = |word: &Word| word.span.is_some() || manual.call.words.iter().all(|it| it.span.is_none());
     let mut unconfirmed = Vec::new();
     for part in manual.parts.iter().filter(|part| is_typed(part.word)) {
         let (name, of) = (&part.name, &part.of);

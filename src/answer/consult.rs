@@ -27,17 +27,14 @@ pub fn brief(request: &Request, draft: Option<&Draft>, hits: &[Hit]) -> Brief {
             text.insert_str(token.span.end, &format!(" (column {})", token.spelling(column)));
         }
     }
-    let adds_program = |hit: &&Hit| retrieve::named_program(&hit.page, request).is_some_and(|it| !is_well_known(it));
+    let adds_program =
+        |hit: &&Hit| retrieve::named_program(&hit.page, request).is_some_and(|it| !VOCABULARY.is_well_known(it));
     Brief {
         request: text,
         draft: draft.map(|draft| draft.command.clone()),
         examples: hits.iter().filter(adds_program).take(MAX_EXAMPLES).map(|hit| hit.example.plain()).collect(),
         revises: None,
     }
-}
-
-fn is_well_known(program: &str) -> bool {
-    VOCABULARY.is_tool(program) || matches!(program, "git" | "docker" | "kubectl" | "npm")
 }
 
 /// The request's text, and the standing preferences that it does not state itself.

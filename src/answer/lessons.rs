@@ -13,8 +13,8 @@ use crate::request::{Class, Request, Shape, Token, VOCABULARY};
 use crate::store::{Lesson, Store};
 use crate::text::pattern;
 
-/// Values of one sort may replace each other.
-fn sort(token: &Token) -> Option<Shape> {
+/// Values of one class may replace each other.
+fn value_class(token: &Token) -> Option<Shape> {
     let lower = token.text.to_lowercase();
     let is_name =
         token.exists || token.is_branch || !VOCABULARY.is_english(&lower) || VOCABULARY.is_likely_name(&lower);
@@ -27,8 +27,8 @@ fn sort(token: &Token) -> Option<Shape> {
 }
 
 /// The text of a value as a command has it, and the unit that follows in the request: 30 and "days".
-fn parts(token: &Token) -> (&str, &str) {
-    let is_measure = matches!(sort(token), Some(Shape::Size | Shape::Span));
+fn value_and_unit(token: &Token) -> (&str, &str) {
+    let is_measure = matches!(value_class(token), Some(Shape::Size | Shape::Span));
     let digits = token.text.find(|c: char| !c.is_ascii_digit()).filter(|_| is_measure);
     token.text.split_at(digits.unwrap_or(token.text.len()))
 }
@@ -49,13 +49,13 @@ fn places(command: &str, value: &str) -> Vec<usize> {
 
 /// Whether `token` can be replaced in `command` with no other part of it going stale.
 fn is_slot(token: &Token, command: &str, line: &Line, request: &Request) -> bool {
-    let value = parts(token).0;
+    let value = value_and_unit(token).0;
     let count = places(command, value).len();
     let stem = std::path::Path::new(value).file_stem().unwrap_or_default().to_string_lossy();
-    let is_unique = request.tokens.iter().filter(|other| parts(other).0.contains(value)).count() == 1;
+    let is_unique = request.tokens.iter().filter(|other| value_and_unit(other).0.contains(value)).count() == 1;
     let is_program = line.calls.iter().any(|call| call.program == value || call.words[0].text.contains(value));
     let is_verb = !token.firm && request.tokens[0].span == token.span;
-    sort(token).is_some()
+    value_class(token).is_some()
         && !is_verb
         && !value.is_empty()
         && count > 0
@@ -87,14 +87,14 @@ pub fn lesson(request: &Request, command: &str, checker: &Checker) -> Result<(Le
         request: request.text.clone(),
         command: command.to_owned(),
         shell: checker.host.shell.name().to_owned(),
-        slots: slots.iter().map(|token| parts(token).0.to_owned()).collect(),
+        slots: slots.iter().map(|token| value_and_unit(token).0.to_owned()).collect(),
     };
     Ok((lesson, fixed.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ")))
 }
 
 /// `new` as it must be written in place of `old` at `at`. `None` where it might be read as more than text.
 fn written(command: &str, at: usize, old: &str, new: &Token) -> Option<String> {
-    let (before, after, value) = (&command[..at], &command[at + old.len()..], parts(new).0);
+    let (before, after, value) = (&command[..at], &command[at + old.len()..], value_and_unit(new).0);
     let quoting = Quoting::after(before);
     let is_word = before.ends_with(' ') && (after.is_empty() || after.starts_with(' '));
     let opened = before.strip_suffix(['\'', '"']);
@@ -110,14 +110,6 @@ fn written(command: &str, at: usize, old: &str, new: &Token) -> Option<String> {
     }
 }
 
-/// The ending of a file that is not plain text, as a command for one such format seldom suits another.
-fn format(name: &str) -> Option<String> {
-    let endings = pattern!(
-        r"(?i)\.(?:t?[gx]z|t?bz2?|zst|zip|7z|rar|tar|pdf|png|jpe?g|gif|mp[34]|mkv|wav|json|ya?ml|[ct]sv|deb|rpm)$"
-    );
-    endings.find(name).map(|ending| ending.as_str().to_lowercase())
-}
-
 /// The lesson's command for `request`, if that differs from its own only in the values of slots.
 fn adapt(lesson: &Lesson, request: &Request, host: &Host) -> Option<String> {
     let taught =
@@ -126,14 +118,14 @@ fn adapt(lesson: &Lesson, request: &Request, host: &Host) -> Option<String> {
     taught.ruled_out.iter().chain(&request.ruled_out).all(says_same).then_some(())?;
     let mut edits = Vec::new();
     for (old, new) in taught.tokens.iter().zip(&request.tokens).filter(|(old, new)| old.text != new.text) {
-        let (value, unit) = parts(old);
+        let (value, unit) = value_and_unit(old);
         if lesson.slots.iter().any(|slot| slot == value) {
-            let is_alike = sort(new).is_some()
-                && sort(new) == sort(old).or(Some(Shape::Name))
-                && parts(new).1.eq_ignore_ascii_case(unit);
-            let is_spelled = sort(new) != Some(Shape::Number) || is_digits(&new.text);
-            (is_alike && is_spelled && format(&old.text) == format(&new.text) && !parts(new).0.is_empty())
-                .then_some(())?;
+            let is_alike = value_class(new).is_some()
+                && value_class(new) == value_class(old).or(Some(Shape::Name))
+                && value_and_unit(new).1.eq_ignore_ascii_case(unit);
+            let is_spelled = value_class(new) != Some(Shape::Number) || is_digits(&new.text);
+            let format = |token: &Token| VOCABULARY.extension_among(&token.text, "special");
+            (is_alike && is_spelled && format(old) == format(new) && !value_and_unit(new).0.is_empty()).then_some(())?;
             for at in places(&lesson.command, value) {
                 edits.push((at..at + value.len(), written(&lesson.command, at, value, new)?));
             }

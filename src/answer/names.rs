@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::host::Host;
+use crate::request::VOCABULARY;
 use crate::request::repository::branches;
 use crate::request::table::Table;
 use crate::text::{is_deceptive, pattern};
@@ -16,9 +17,6 @@ const MAX_FILE_BYTES: u64 = 256 << 10;
 pub fn for_blank(blank: &str, line: &str, host: &Host) -> Vec<(String, String)> {
     let runs = |programs: &[&str]| line.split(' ').any(|word| programs.contains(&word));
     let kind = blank.trim_matches(['{', '}']).trim_end_matches(|c: char| c.is_ascii_digit());
-    let ending = |endings: &[&str]| {
-        entries(host, |path| path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it))))
-    };
     let names = match kind {
         "column" | "columns" => return columns(line, host),
         "branch" | "rev" | "ref" | "commit" | "base" if runs(&["git"]) => branches(&host.cwd),
@@ -30,13 +28,9 @@ pub fn for_blank(blank: &str, line: &str, host: &Host) -> Vec<(String, String)> 
         "file" | "files" | "log" | "script" => entries(host, Path::is_file),
         "dir" | "dirs" | "destdir" | "folder" | "directory" => entries(host, Path::is_dir),
         "path" | "paths" => entries(host, |_| true),
-        "tarball" => ending(&["tar", "gz", "tgz", "xz", "bz2", "zst"]),
-        "table" => ending(&["csv", "tsv"]),
-        "yaml" => ending(&["yaml", "yml"]),
-        "picture" => ending(&["png", "jpg", "jpeg", "gif", "webp"]),
-        "video" => ending(&["mp4", "mkv", "mov", "webm", "avi"]),
-        "audio" => ending(&["mp3", "wav", "flac", "ogg", "m4a"]),
-        "zip" | "json" | "pdf" | "csv" => ending(&[kind]),
+        "tarball" | "table" | "yaml" | "picture" | "video" | "audio" | "zip" | "json" | "pdf" | "csv" => {
+            entries(host, |path| VOCABULARY.extension_among(&path.to_string_lossy(), kind).is_some())
+        }
         _ => Vec::new(),
     };
     let mut names: Vec<String> = names.into_iter().filter(|name| !name.contains(is_deceptive)).collect();

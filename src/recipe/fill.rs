@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 
 use super::reading::{DOUBT, Familiarity, Reading, Tokens, Word, bit, positions};
 use super::slot::SlotType;
-use crate::request::{Class, Concept, Shape, Value};
-use crate::text::pattern;
+use crate::request::{Class, Concept, Shape, VOCABULARY, Value};
 
 /// Taking a word on a guess gains next to nothing over leaving it out, or recipes with open slots would win on noise.
 const GUESS: f32 = 0.92;
@@ -16,10 +15,6 @@ const GUESS: f32 = 0.92;
 const UNLIKELY_VALUE_COST: f32 = 0.8;
 /// The most words that a `phrase` slot takes without quotes.
 const MAX_PHRASE_WORDS: usize = 4;
-
-/// What general tools make no sense of, so that a slot which is made for it comes first.
-const NOT_TEXT: &str =
-    r"(?i)\.(mp[34]|mkv|mov|avi|webm|wav|flac|ogg|jpe?g|png|gif|webp|pdf|db|sqlite3?|zip|t?gz|bz2|xz|zst|7z|tar)$|^s3:";
 
 struct Connectives {
     naming: [Concept; 2],
@@ -114,7 +109,10 @@ impl SlotType {
         fill.beside |= support.beside;
         fill.cost += self.price_of_more_words(reading, &fill, support, cues);
         if self.rules.pattern.is_some() && matches!(fill.items[0].value.shape(), Shape::File | Shape::Url) {
-            fill.cost -= if pattern!(NOT_TEXT).is_match(&fill.items[0].text) { 0.25 } else { 0.02 };
+            // General tools make no sense of these, so a slot that is made for one comes first.
+            let text = &fill.items[0].text;
+            let is_special = text.starts_with("s3:") || VOCABULARY.extension_among(text, "binary").is_some();
+            fill.cost -= if is_special { 0.25 } else { 0.02 };
         }
         Some(fill)
     }

@@ -42,11 +42,13 @@ struct Source {
     names: String,
     greetings: String,
     tools: String,
+    well_known: String,
     ordinary_programs: String,
     ordinary_kinds: String,
     synonyms: Vec<String>,
     places: BTreeMap<String, String>,
     kinds: BTreeMap<String, String>,
+    formats: BTreeMap<String, String>,
 }
 
 /// What a run of words stands for.
@@ -71,9 +73,11 @@ pub struct Vocabulary {
     ordinary: HashSet<&'static str>,
     greetings: HashSet<String>,
     tools: HashSet<String>,
+    well_known: HashSet<String>,
     ordinary_programs: HashSet<String>,
     ordinary_kinds: HashSet<String>,
     kinds: HashMap<String, Vec<String>>,
+    formats: HashMap<String, HashSet<String>>,
 }
 
 pub static VOCABULARY: LazyLock<Vocabulary> =
@@ -136,6 +140,8 @@ impl Vocabulary {
             ordinary: include_str!("../../index/words.txt").split_whitespace().collect(),
             greetings: set(&source.greetings),
             tools: set(&source.tools),
+            well_known: set(&source.well_known),
+            formats: source.formats.iter().map(|(name, members)| (name.clone(), set(members))).collect(),
             ordinary_programs: set(&source.ordinary_programs),
             ordinary_kinds: set(&source.ordinary_kinds),
             ..Self::default()
@@ -278,6 +284,10 @@ impl Vocabulary {
         self.tools.contains(word)
     }
 
+    pub fn is_well_known(&self, program: &str) -> bool {
+        self.is_tool(program) || self.well_known.contains(program)
+    }
+
     pub fn is_filler(&self, word: &str) -> bool {
         matches!(self.phrases.get(word), Some(Phrase::Filler))
     }
@@ -302,6 +312,19 @@ impl Vocabulary {
     pub fn kind(&self, word: &str) -> Option<&[String]> {
         self.kinds.get(word).map(Vec::as_slice)
     }
+
+    /// The extension of `file` in lower case, if it belongs to `format`: a set of formats, a kind, or an extension.
+    pub fn extension_among(&self, file: &str, format: &str) -> Option<String> {
+        Some(file.rsplit_once('.')?.1.to_lowercase()).filter(|extension| self.includes(format, extension))
+    }
+
+    fn includes(&self, format: &str, extension: &str) -> bool {
+        match (self.formats.get(format), self.kind(format)) {
+            (Some(members), _) => members.iter().any(|member| self.includes(member, extension)),
+            (_, Some(extensions)) => extensions.iter().any(|known| known == extension),
+            _ => format == extension,
+        }
+    }
 }
 
 #[cfg(test)]
@@ -316,6 +339,13 @@ mod tests {
             let [a, b, c] = words.map(|word| VOCABULARY.concepts(word));
             assert!(a == b && b == c && a.len() == 1, "{words:?}");
         }
+    }
+
+    #[test]
+    fn formats_take_in_kinds_and_each_other() {
+        let special = |file| VOCABULARY.extension_among(file, "special");
+        assert_eq!(["a.tar.GZ", "a.yml", "a.txz"].map(|file| special(file).unwrap()), ["gz", "yml", "txz"]);
+        assert_eq!(["a.txt", "a.video", "zip"].map(special), [None, None, None]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Asking a model: what it is told, and trying again where the checker objects.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::candidate::Candidate;
 use super::{Answerer, Source, retrieve};
@@ -9,6 +9,7 @@ use crate::command::Quoting;
 use crate::index::search::Hit;
 use crate::model::chat::{Brief, Message, NO_COMMAND};
 use crate::model::endpoint::Endpoint;
+use crate::model::installed::Installed;
 use crate::model::{Completion, Opening, reply};
 use crate::recipe::Draft;
 use crate::redact::Masked;
@@ -50,21 +51,20 @@ fn with_preferences(request: &Request) -> String {
 impl Answerer<'_> {
     /// The model's answer, and up to two more where the checker objects to each. None if it takes the request for no command.
     pub(super) fn consult(&self, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
-        match Endpoint::of(self.host) {
-            Some(endpoint) => self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed"),
-            None => {
-                ensure!(self.model.installed().is_some(), "no model is installed: `sayso setup` gets one");
-                self.ask_model(brief, checker).context("the model failed")
-            }
+        if let Some(endpoint) = Endpoint::of(self.host) {
+            return self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed");
         }
+        let installed = self.model.installed().context("no model is installed: `sayso setup` gets one")?;
+        self.ask_model(&installed, brief, checker).context("the model failed")
     }
 
     /// A further try goes on from where the model nearly wrote something else, with all before that cached.
-    fn ask_model(&self, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
+    fn ask_model(&self, installed: &Installed, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
+        let complete = |opening: &Opening| self.model.complete(installed, brief, opening, self.host, self.wanted);
         let candidate = |completion: &Completion| {
             anyhow::Ok(Candidate::from_model(&reply::command(completion)?, Source::Model, completion.surprise, checker))
         };
-        let first = self.model.complete(brief, &Opening::default(), self.host, self.wanted)?;
+        let first = complete(&Opening::default())?;
         if first.text.trim() == NO_COMMAND {
             return Ok(Vec::new());
         }
@@ -73,7 +73,7 @@ impl Answerer<'_> {
             first.forks.iter().filter(|fork| fork.surprise < first.surprise + MAX_FORK_SURPRISE).take(MAX_RETRIES)
         {
             if candidates.iter().all(|candidate| candidate.objections().next().is_some()) {
-                candidates.extend(candidate(&self.model.complete(brief, fork, self.host, self.wanted)?));
+                candidates.extend(candidate(&complete(fork)?));
             }
         }
         Ok(candidates)

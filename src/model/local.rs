@@ -51,10 +51,16 @@ impl LocalModel {
         *self.last_speed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn complete(&self, brief: &Brief, opening: &Opening, host: &Host, wanted: Wanted) -> Result<Completion> {
-        let installed = self.installed().context("none is installed: run `sayso setup`")?;
+    pub fn complete(
+        &self,
+        installed: &Installed,
+        brief: &Brief,
+        opening: &Opening,
+        host: &Host,
+        wanted: Wanted,
+    ) -> Result<Completion> {
         let stamps = [Stamp::of(&installed.file), installed.lora.as_deref().and_then(Stamp::of)];
-        let (model, task) = ((installed, stamps), (brief.clone(), opening.clone()));
+        let (model, task) = ((installed.clone(), stamps), (brief.clone(), opening.clone()));
         let mut slot = self.take_turn(wanted)?;
         // A child that was already there may have just ended for idleness, which is no failure.
         let reused = slot.as_mut().filter(|child| child.model == model).map(|child| child.ask(&task, wanted));

@@ -45,14 +45,19 @@ impl Model {
             Self::Use { model: wanted, lora, no_lora, yes } => {
                 let lora = lora.as_deref().map(whole_file).transpose()?;
                 paths.create_data()?;
-                let known = installed(&wanted).filter(|model| gguf::is_whole(&model.file));
-                let mut model = known.map_or_else(|| obtain(&wanted, models, yes), Ok)?;
+                let found = match installed(&wanted).filter(|model| gguf::is_whole(&model.file)) {
+                    Some(model) => Found::Installed(model),
+                    None => obtain(&wanted, models, yes)?,
+                };
+                let (Found::Installed(Installed { file, .. }) | Found::Own(file)) = &found;
+                engine::check(file, lora.as_deref())?;
+                let model = match found {
+                    Found::Installed(model) => model,
+                    Found::Own(file) => Installed::link(models, file)?,
+                };
                 if lora.is_some() || no_lora {
-                    lora.iter().try_for_each(|lora| engine::check(&model.file, Some(lora)))?;
                     model.set_lora(lora.as_deref())?;
-                    model = Installed::named(models, &model.name);
                 }
-                engine::check(&model.file, None)?;
                 model.select()?;
                 say(visible(&format!("Using {}.", model.name)))?;
             }
@@ -88,21 +93,26 @@ fn list(models: &Path) -> Result<()> {
     print_rows(&Installed::all(models).iter().map(installed).chain(offered).collect::<Vec<_>>())
 }
 
-/// Links or downloads the model that `wanted` names.
-fn obtain(wanted: &str, models: &Path, yes: bool) -> Result<Installed> {
+enum Found {
+    Installed(Installed),
+    /// A whole GGUF file of the user's, which is not linked until it has been seen to load.
+    Own(PathBuf),
+}
+
+/// Finds or downloads the model that `wanted` names.
+fn obtain(wanted: &str, models: &Path, yes: bool) -> Result<Found> {
     let entry = match (catalogue::entries().into_iter().find(|entry| entry.name == wanted), Reference::parse(wanted)) {
         (Some(entry), _) => entry,
         (_, Some(reference)) if !Path::new(wanted).exists() => reference
             .resolve(&hub::address())
             .with_context(|| format!("{wanted} is no file here, and the hub does not give it"))?,
         _ if wanted.contains('/') || wanted.ends_with(".gguf") || Path::new(wanted).exists() => {
-            engine::check(&whole_file(Path::new(wanted))?, None)?;
-            return Installed::link(models, Path::new(wanted));
+            return whole_file(Path::new(wanted)).map(Found::Own);
         }
         _ => bail!("there is no model {wanted}: see `sayso model list`"),
     };
     ensure!(agree_to_download(&entry, models, yes)?, "nothing was downloaded; --yes agrees to it");
-    entry.install(&hub::address(), models)
+    entry.install(&hub::address(), models).map(Found::Installed)
 }
 
 /// States the name and size of a model that is yet to be downloaded, and asks, unless `yes` has answered.

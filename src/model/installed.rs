@@ -39,9 +39,8 @@ impl Installed {
         names.iter().map(|name| Self::named(models, name)).collect()
     }
 
-    /// Links the user's GGUF `file`, under a name that no other model has.
-    pub fn link(models: &Path, file: &Path) -> Result<Self> {
-        let file = whole_file(file)?;
+    /// Links the user's GGUF `file`, as `whole_file` gives it, under a name that no other model has.
+    pub fn link(models: &Path, file: PathBuf) -> Result<Self> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let names = [stem.trim().to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
         let is_catalogued = |name: &str| catalogue::entries().iter().any(|entry| entry.name == name);

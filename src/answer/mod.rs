@@ -3,6 +3,7 @@
 mod candidate;
 pub mod confidence;
 mod consult;
+mod difference;
 pub mod examples;
 mod fix;
 pub mod lessons;

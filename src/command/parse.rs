@@ -60,6 +60,18 @@ impl Line {
         builder.script(Place { source: text, shell: host.shell, outermost: true, ..Place::default() })?;
         Ok(builder.line)
     }
+
+    /// The POSIX shell line `text`, cut at the spaces between its words and operators. Each part stays as written.
+    pub fn split(text: &str) -> Vec<&str> {
+        let Ok(tree) = tree(text, Shell::Bash, Instant::now() + MAX_PARSE_TIME) else { return vec![text] };
+        let is_within_word = |at: usize| {
+            let node = tree.root_node().descendant_for_byte_range(at, at + 1);
+            node.is_some_and(|node| node.child_count() == 0 || node.kind() == "string")
+        };
+        let ends = text.match_indices(' ').map(|(at, _)| at).filter(|at| !is_within_word(*at)).chain([text.len()]);
+        let parts = ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]));
+        parts.filter(|part| !part.is_empty()).collect()
+    }
 }
 
 /// What a node inherits from the nodes around it.
@@ -104,25 +116,8 @@ struct Builder<'a> {
 type Output = Result<Option<usize>, Refusal>;
 
 impl Builder<'_> {
-    fn tree(&self, place: Place) -> Result<Tree, Refusal> {
-        if place.source.len() > MAX_BYTES {
-            return Err(Refusal::TooLong);
-        }
-        let language =
-            if place.shell == Shell::Fish { tree_sitter_fish::language() } else { tree_sitter_bash::LANGUAGE.into() };
-        let mut parser = Parser::new();
-        parser.set_language(&language).expect("the grammars suit this tree-sitter");
-        let source = format!("{}\n", place.source);
-        let mut in_time = |_: &ParseState| {
-            if Instant::now() < self.deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        let mut read = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
-        parser.parse_with_options(&mut read, None, Some(options)).ok_or(Refusal::TooComplex)
-    }
-
     fn script(&mut self, place: Place) -> Output {
-        let tree = self.tree(place)?;
+        let tree = tree(place.source, place.shell, self.deadline)?;
         if tree.root_node().has_error() {
             (self.line.garbled, self.line.plain) = (true, false);
             if bracket_depth(place.source) > MAX_NESTING {
@@ -298,6 +293,22 @@ impl Builder<'_> {
     }
 }
 
+fn tree(source: &str, shell: Shell, deadline: Instant) -> Result<Tree, Refusal> {
+    if source.len() > MAX_BYTES {
+        return Err(Refusal::TooLong);
+    }
+    let language = if shell == Shell::Fish { tree_sitter_fish::language() } else { tree_sitter_bash::LANGUAGE.into() };
+    let mut parser = Parser::new();
+    parser.set_language(&language).expect("the grammars suit this tree-sitter");
+    let source = format!("{source}\n");
+    let mut in_time = |_: &ParseState| {
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut read = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(options)).ok_or(Refusal::TooComplex)
+}
+
 fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
@@ -346,6 +357,12 @@ mod tests {
     fn words_after_a_redirection_belong_to_the_command() {
         let line = parsed("true && rm a 2>/dev/null b");
         assert_eq!(line.calls[1].argument_text(), "a b");
+    }
+
+    #[test]
+    fn a_line_splits_between_its_words() {
+        let parts = Line::split(r#"ssh db 'a  b'  "$x $y" c\ d | wc >out"#);
+        assert_eq!(parts, ["ssh", "db", "'a  b'", r#""$x $y""#, r"c\ d", "|", "wc", ">out"]);
     }
 
     #[test]

@@ -21,6 +21,7 @@ mod shortlist;
 mod slot;
 mod steps;
 mod subject;
+mod support;
 mod template;
 
 use serde::{Deserialize, Serialize};

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::fill::{Cues, Fill};
+use super::fill::Fill;
 use super::format::{self, Several};
 use super::lexicon::Lexicon;
 use super::phrasing::{Element, Phrasing};
 use super::reading::{Reading, Tokens, bit, positions};
 use super::slot::{Scope, Slot};
+use super::support::Cues;
 use super::template::Template;
 use crate::request::{Class, Concept, Shape};
 

@@ -22,10 +22,11 @@ const OTHER_SUBJECT_COST: f32 = 0.15;
 impl Search<'_> {
     /// Drafts for the request as one step or as several, best first.
     pub fn drafts(&self) -> Vec<Draft> {
-        self.from(0, &[], MAX_STEPS)
+        self.steps_from(0, &[], MAX_STEPS)
     }
 
-    fn from(&self, start: usize, subjects: &[Subject], steps: usize) -> Vec<Draft> {
+    /// Drafts for the tokens from `start` on, in at most `steps` steps.
+    fn steps_from(&self, start: usize, subjects: &[Subject], steps: usize) -> Vec<Draft> {
         let tokens = &self.request.tokens;
         let mut drafts = self.step(&tokens[start..], subjects);
         let splits = (start + 1..tokens.len().saturating_sub(1)).filter(|at| tokens[*at].is_any(&["and", "then"]));
@@ -68,7 +69,7 @@ impl Search<'_> {
             own if pattern!("^(mv|cp) ").is_match(&first.command) => &Subject::moved(own),
             own => own,
         };
-        let rest = self.from(split + 1, carried, steps - 1).into_iter().next().filter(is_step)?;
+        let rest = self.steps_from(split + 1, carried, steps - 1).into_iter().next().filter(is_step)?;
         let joint = if first.command.ends_with('&') { " " } else { " && " };
         Some(join(first, joint, rest, cost))
     }

@@ -1,6 +1,6 @@
 //! One checked candidate, and the scale that ranks all sources: its chance of being right.
 
-use super::{Answer, Source, confidence};
+use super::{Source, confidence};
 use crate::check::{Checked, Checker, Finding, Review, Risk, Weight};
 use crate::command::Line;
 use crate::command::dialect::translate;
@@ -152,22 +152,4 @@ impl Candidate {
         let doubts: Vec<String> = self.doubts.iter().map(Doubt::to_string).collect();
         checker.conclude(self.review, &doubts, previews)
     }
-}
-
-/// The answer that the ranked `candidates` make, with at most `commands` commands.
-pub fn conclude(candidates: Vec<Candidate>, commands: usize, checker: &Checker) -> Option<Answer> {
-    let mut candidates = candidates.into_iter();
-    let best = candidates.next()?;
-    let offers = best.review.offers().map(|text| Candidate::certain(checker.review(&text), best.source));
-    let mut alternatives: Vec<Checked> = Vec::new();
-    for other in offers.chain(candidates) {
-        let (text, risk) = (other.review.text(), other.review.risk);
-        let is_new = text != best.review.text() && alternatives.iter().all(|it| it.command() != text);
-        // A list of alternatives has no place for a warning, so none may be more dangerous than the answer.
-        let is_safe = risk < Risk::Critical && risk <= best.review.risk.max(Risk::Unknown);
-        if is_new && is_safe && alternatives.len() + 1 < commands {
-            alternatives.push(other.conclude(checker, false));
-        }
-    }
-    Some(Answer::Command { source: Some(best.source), checked: best.conclude(checker, true), alternatives })
 }

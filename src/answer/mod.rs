@@ -9,6 +9,7 @@ mod fix;
 pub mod lessons;
 pub mod names;
 pub mod outcome;
+mod pool;
 mod retrieve;
 mod revise;
 mod suggest;
@@ -27,9 +28,10 @@ use crate::request::Request;
 use crate::request::programs::is_program;
 use crate::settings;
 use crate::store::{Stance, Store};
-use crate::text::{pattern, visible};
+use crate::text::pattern;
 use candidate::Candidate;
 pub use consult::brief;
+use pool::Pool;
 pub use retrieve::nearest;
 
 /// The most recipe drafts that are checked for one request.
@@ -192,27 +194,4 @@ fn rank_drafts(
     candidates.iter_mut().for_each(|candidate| candidate.chance = candidate.chance.min(chance));
     candidates.retain(|candidate| candidate.withheld().is_none() && candidate.cost <= limit);
     (candidates, reason)
-}
-
-/// The candidates that may be offered, likeliest first, and what to say if there are none.
-#[derive(Default)]
-struct Pool {
-    candidates: Vec<Candidate>,
-    reason: Option<String>,
-}
-
-impl Pool {
-    fn add(&mut self, candidate: Candidate) {
-        match self.candidates.iter_mut().find(|known| known.review.text() == candidate.review.text()) {
-            Some(known) => known.agree(candidate),
-            None if candidate.withheld().is_none() => self.candidates.push(candidate),
-            None => self.reason = candidate.withheld(),
-        }
-        self.candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
-    }
-
-    fn conclude(self, commands: usize, checker: &Checker) -> Answer {
-        let nothing = || Answer::Nothing(visible(self.reason.as_deref().unwrap_or("not sure: no recipe fits")));
-        candidate::conclude(self.candidates, commands, checker).unwrap_or_else(nothing)
-    }
 }

@@ -1,6 +1,7 @@
 //! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
 
 mod context;
+mod idiom;
 mod keys;
 mod mask;
 pub mod programs;
@@ -69,6 +70,11 @@ impl Token {
         self.concept.map(Concept::class)
     }
 
+    /// Whether it is a word of change, and no value.
+    pub fn is_order(&self) -> bool {
+        !self.firm && self.concept.is_some_and(Concept::asks_for_change)
+    }
+
     pub fn value(&self, shape: Shape) -> Option<&Value> {
         self.values.iter().find(|value| value.shape() == shape)
     }
@@ -94,9 +100,14 @@ impl Request {
         let mut pieces = split::pieces(&self.text);
         let is_name = |piece: &Piece| self.tokens.iter().any(|it| it.exists && it.span.contains(&piece.span.start));
         let mut changed = false;
-        for piece in pieces.iter_mut().filter(|piece| !is_name(piece) && !VOCABULARY.is_likely_name(&piece.lower)) {
-            if let Some(word) = mend(&piece.lower).filter(|_| !programs::is_program(&piece.lower, host)) {
-                (piece.lower, changed) = (word.to_owned(), true);
+        for at in 0..pieces.len() {
+            let word = &pieces[at].lower;
+            let is_kept = is_name(&pieces[at]) || VOCABULARY.is_likely_name(word);
+            // Filler is dropped, and the "ops" of "as ops" must not go with it as "oops".
+            let loses_value = |mended: &str| VOCABULARY.is_filler(mended) && is_in_place_of_value(&pieces, at);
+            let mended = Some(word).filter(|_| !is_kept).and_then(|word| mend(word));
+            if let Some(mended) = mended.filter(|it| !loses_value(it) && !programs::is_program(word, host)) {
+                (pieces[at].lower, changed) = (mended.to_owned(), true);
             }
         }
         let mended = changed.then(|| Self::from_pieces(&self.text, pieces, host).ok())??;
@@ -107,9 +118,13 @@ impl Request {
         })
     }
 
+    /// Whether a step after the first opens with a word of change.
+    pub fn has_later_order(&self) -> bool {
+        self.tokens.windows(2).any(|pair| pair[0].is_any(&["and", "then"]) && pair[1].is_order())
+    }
+
     fn from_pieces(text: &str, mut pieces: Vec<Piece>, host: &Host) -> Result<Self> {
         pieces.drain(..pieces.iter().take_while(|piece| VOCABULARY.is_greeting(&piece.lower)).count());
-        name_reverse_order(&mut pieces);
         let ruled_out = programs::take_ruled_out(&mut pieces, host);
         let asked_for = programs::asked_for(&pieces, host);
         let mut tokens = reader::tokens(text, &pieces, host);
@@ -138,20 +153,18 @@ impl Request {
     }
 }
 
-/// "z-a" and "z to a" would lose their "a" as an article, and read as "a-z" does.
-fn name_reverse_order(pieces: &mut Vec<Piece>) {
-    if let Some(at) = pieces.windows(3).position(|run| run.iter().map(|piece| &*piece.lower).eq(["z", "to", "a"])) {
-        pieces.drain(at + 1..at + 3);
-        pieces[at].lower = "z-a".to_owned();
-    }
-    pieces.iter_mut().filter(|piece| piece.lower == "z-a").for_each(|piece| piece.lower = "reverse".to_owned());
+/// Whether piece `at` follows a word that names, or is all that follows a preposition.
+fn is_in_place_of_value(pieces: &[Piece], at: usize) -> bool {
+    let Some(before) = pieces[..at].last() else { return false };
+    let is_link = |piece: &Piece| Concept::of(&piece.lower).class() == Class::Link;
+    let ends_phrase = pieces.get(at + 1).is_none_or(|next| matches!(&*next.lower, "," | ";") || is_link(next));
+    matches!(&*before.lower, "as" | "called" | "named" | "user") || is_link(before) && ends_phrase
 }
 
 /// Whether a word of change stands where a verb would, and is not negated: "find X and delete it".
 fn orders_change(tokens: &[Token]) -> bool {
     tokens.windows(2).any(|pair| {
-        let changes = pair[1].concept.is_some_and(Concept::asks_for_change) && !pair[1].firm;
-        changes
+        pair[1].is_order()
             && pair[0].class() != Some(Class::Negation)
             && !pair[1].text.ends_with("ed")
             && (pair[0].is_any(&["and", "then", "to", "it"]) || pair[1].text.ends_with("ing") && !pair[1].is("running"))

@@ -76,11 +76,15 @@ fn chosen(paths: &Paths, choice: Option<&str>) -> Result<Installed> {
 
 /// Starts it unless it runs, and waits until its model is loaded.
 pub fn start(paths: &Paths, host: &Host, choice: Option<&str>) -> Result<Server> {
-    let model = chosen(paths, choice)?;
     if let Some(server) = running(paths) {
-        ensure!(choice.is_none() || server.model == model.name, "it runs with {}: stop it first", server.model);
+        ensure!(
+            choice.is_none() || server.model == chosen(paths, choice)?.name,
+            "it runs with {}: stop it first",
+            server.model
+        );
         return Ok(server);
     }
+    let model = chosen(paths, choice)?;
     let program = host.which(PROGRAM).with_context(|| format!("{PROGRAM} is not on your PATH: {HOW_TO_INSTALL}"))?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
     let mut key = [0; 16];

@@ -84,7 +84,8 @@ fn a_link_to_nowhere_is_not_written_through() {
 
 #[test]
 fn critical_and_unreadable_commands_never_run() {
-    let (agent, web) = (Agent::new(), Script::start());
+    let (mut agent, web) = (Agent::new(), Script::start());
+    agent.home.set("SAYSO_AGENT_CONTEXT", "100000");
     for tool in ["bash", "task_start"] {
         for (command, reason) in [
             ("touch made; rm -rf ~".to_owned(), "critical"),

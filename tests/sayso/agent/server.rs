@@ -27,7 +27,12 @@ fn it_is_started_used_and_stopped() {
         assert_has(&ask().stderr, advice);
     }
     assert_has(&server(&["start"]).stderr, "sayso setup");
-    home.write("work/my model.gguf", [&b"GGUF\x03"[..], &[0; 27]].concat());
+    // A header, and one tensor of one number.
+    let one = 1_u64.to_le_bytes();
+    home.write(
+        "work/my model.gguf",
+        [&b"GGUF\x03\0\0\0"[..], &one, &[0; 8], &one, b"a", &one[..4], &one, &[0; 64]].concat(),
+    );
     assert_has(&server(&["start", "my model.gguf"]).stderr, "install llama.cpp");
     write_program(&home, "bin/llama-server", "echo out of memory >&2");
     assert_has(&server(&["start", "my model.gguf"]).stderr, "did not start: out of memory");

@@ -2,7 +2,7 @@
 //! favours neither.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use sayso::answer::{brief, nearest};
@@ -16,18 +16,14 @@ use sayso::model::installed::Installed;
 use sayso::model::{Opening, adapter};
 use sayso::recipe::Library;
 use sayso::request::Request;
-use sayso::text::byte_size;
 
 use crate::peers::{Server, decoding_speed};
-use crate::prompt::{KEY, Prompt};
-use crate::{Bench, PROGRAM, peak_memory, report};
+use crate::prompt::KEY;
+use crate::{Bench, report};
 
 const GENERATIONS: usize = 25;
 const KEY_PRESSES: usize = 7;
-
-fn total(times: &[Duration]) -> f64 {
-    times.iter().sum::<Duration>().as_secs_f64()
-}
+const BASELINE_EXAMPLES: usize = 3;
 
 impl Bench {
     /// What the model is told of each request that no recipe is sure of.
@@ -44,14 +40,11 @@ impl Bench {
 
     pub fn model_at_the_prompt(&self, briefs: &[Brief]) -> Result<()> {
         for shell in Shell::ALL {
-            let mut prompt = Prompt::open(shell, self.command(shell.name()))?;
+            let mut prompt = self.prompt(shell)?;
             self.stop()?;
             let mut times = briefs.iter().take(1 + KEY_PRESSES).map(|brief| prompt.time(&brief.request, KEY));
-            report(
-                &format!("{}: key to line, model, cold", shell.name()),
-                times.by_ref().take(1).collect::<Result<_>>()?,
-            );
-            report(&format!("{}: key to line, model, warm", shell.name()), times.collect::<Result<_>>()?);
+            report(&format!("{}: key, model, cold", shell.name()), times.by_ref().take(1))?;
+            report(&format!("{}: key, model, warm", shell.name()), times)?;
         }
         Ok(())
     }
@@ -81,9 +74,8 @@ impl Bench {
             same += usize::from(text == completion.text);
             theirs.push(time);
         }
-        let ratio = total(&theirs) / total(&ours);
-        report("generation, sayso", ours);
-        report("generation, llama-server", theirs);
+        let own_mean = report("generation, sayso", ours.into_iter().map(Ok))?.1;
+        let ratio = report("generation, llama-server", theirs.into_iter().map(Ok))?.1 / own_mean;
         println!("generation is {ratio:.2} times as fast; {same} of {} replies are the same", briefs.len());
         println!("decoding: {:.1} tokens a second, over {tokens} tokens", tokens as f64 / seconds);
         drop(server);
@@ -94,31 +86,39 @@ impl Bench {
         Ok(())
     }
 
-    /// Every request with default settings, beside a llama-server that answers each from cached examples.
-    pub fn whole_set(&self, requests: &[String], model: &Installed, llama_server: &Path) -> Result<()> {
-        let server = Server::start(llama_server, &model.file, None)?;
-        let mut through_endpoint = self.command(PROGRAM);
-        through_endpoint
-            .env("SAYSO_ENDPOINT_URL", server.url())
-            .args(["ask", "--json", "--no-recipes", "show the date"]);
-        ensure!(
-            String::from_utf8_lossy(&through_endpoint.output()?.stdout).contains(r#""source":"endpoint""#),
-            "llama-server fails as an endpoint"
-        );
-        self.sayso(&["ask", "--no-recipes", "list files"])?;
+    /// Every request with default settings, beside a llama-server that answers each from three cached examples.
+    pub fn whole_set(&self, requests: &[String], baseline: &Path, llama_server: &Path) -> Result<()> {
+        let server = Server::start(llama_server, baseline, None)?;
+        let through_endpoint =
+            self.with("SAYSO_ENDPOINT_URL", server.url()).sayso(&["ask", "--json", "--no-recipes", "show the date"])?.0;
+        ensure!(through_endpoint["source"] == "endpoint", "llama-server fails as an endpoint");
+        let ask_server = |request: &String| {
+            let mut conversation = Brief { request: request.clone(), ..Brief::default() }.conversation(false);
+            conversation.drain(1 + 2 * BASELINE_EXAMPLES..conversation.len() - 1);
+            Ok(server.ask(&conversation)?.1)
+        };
+        ask_server(&"list files".to_owned())?;
+        let interfaces = Shell::ALL.map(Some).into_iter().chain([None]);
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-        for request in requests {
-            ours.push(self.sayso(&["ask", "--json", "-n", "1", "--", request])?.1);
-            theirs.push(server.ask(&Brief { request: request.clone(), ..Brief::default() }.conversation(false))?.1);
+        for (shell, share) in interfaces.zip(requests.chunks(requests.len().div_ceil(4))) {
+            self.restart()?;
+            self.time(&["ask", "--no-recipes", "list files"])?;
+            let mut prompt = shell.map(|shell| self.prompt(shell)).transpose()?;
+            let ask = |request: &String| {
+                prompt.as_mut().map_or_else(|| self.time(&["ask", "--", request]), |it| it.time(request, KEY))
+            };
+            let name = shell.map_or("sayso ask", Shell::name);
+            ours.push((name, report(&format!("every request: {name}"), requests.iter().map(ask))?));
+            theirs.extend(share.iter().map(ask_server));
         }
-        let ratio = total(&theirs) / total(&ours);
-        report("sayso ask, every request", ours);
-        report("llama-server, every request", theirs);
-        let status = self.sayso(&["status", "--json"])?.0;
-        let (helper, child, file) =
-            (peak_memory(&status["pid"]), peak_memory(&status["model_pid"]), byte_size(model.file.metadata()?.len()));
-        println!("the mean answer is {ratio:.1} times as fast");
-        println!("peak memory: helper {helper}, model's process {child}; the model's file is {file}");
+        let (median, mean) = report("every request: llama-server", theirs)?;
+        for (name, own) in ours {
+            println!(
+                "{name} is {:.0} times as fast in the median, and {:.1} times in the mean",
+                median / own.0,
+                mean / own.1
+            );
+        }
         Ok(())
     }
 }

@@ -17,6 +17,8 @@ const MARK: &str = "§";
 pub const KEY: char = '\x07';
 pub const TAB: char = '\t';
 const PATIENCE_MS: u16 = 60_000;
+/// Longer than the pauses between the frames of a wait.
+const QUIET_MS: u16 = 300;
 
 /// The options that start `shell` without the user's files, and the line that loads the widget.
 pub fn invocation(shell: Shell) -> (&'static [&'static str], &'static str) {
@@ -37,7 +39,7 @@ impl Prompt {
     pub fn open(shell: Shell, mut command: Command) -> Result<Self> {
         let (flags, init) = invocation(shell);
         let tidy = match shell {
-            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; bind \\ce end-of-line",
+            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cc cancel-commandline",
             _ => "unset HISTFILE",
         };
         let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;
@@ -89,9 +91,25 @@ impl Prompt {
             drawn.extend(more);
         }
         let elapsed = pressed.elapsed();
-        self.terminal.write_all(b"\x05\x15")?;
-        self.drain(60)?;
-        Ok(elapsed)
+        self.clear().map(|()| elapsed)
+    }
+
+    /// The same for Enter on a `#` line. A key behind it would make it a paste, so the time runs to the last thing drawn.
+    pub fn time_enter(&mut self, line: &str) -> Result<Duration> {
+        self.terminal.write_all(line.as_bytes())?;
+        self.drain(120)?;
+        let (pressed, mut elapsed) = (Instant::now(), Duration::ZERO);
+        self.terminal.write_all(b"\r")?;
+        while !self.read(QUIET_MS)?.is_empty() {
+            elapsed = pressed.elapsed();
+        }
+        self.clear().map(|()| elapsed)
+    }
+
+    /// Gives the line up with Ctrl-C, so that the next request finds a fresh prompt.
+    fn clear(&mut self) -> Result<()> {
+        self.terminal.write_all(b"\x03")?;
+        self.drain(40)
     }
 }
 

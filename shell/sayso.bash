@@ -18,9 +18,13 @@ _sayso_event() {
 
 # Handles the key $1. Fails if the key is to do what it does without sayso.
 _sayso_key() {
-  local edit action line cursor notes typed
+  local edit name field action line cursor notes typed
   edit=$(_sayso_event "$1" | command sayso widget) || return 1
-  IFS=$'\x1f' read -r -d '' action line cursor _ notes _sayso_state typed <<<"$edit" || true
+  # Not with a here-string, which may need room on a disk.
+  for name in action line cursor field notes _sayso_state typed; do
+    field=${edit%%$'\x1f'*} edit=${edit:${#field}+1}
+    printf -v "$name" %s "$field"
+  done
   if [[ $action == accept ]]; then
     READLINE_LINE=${line:-$READLINE_LINE} _sayso_outcome=$_sayso_state _sayso_state=''
     return 1
@@ -28,7 +32,7 @@ _sayso_key() {
   [[ $action == swap || $READLINE_LINE == "$_sayso_line" && -n $_sayso_line ]] || _sayso_rows=0
   [[ $action != keep ]] || line=$READLINE_LINE cursor=${cursor:-$READLINE_POINT}
   [[ $action == keep ]] || _sayso_listed=${1/#[!t]*/}
-  typed=${typed%$'\n'} cursor=${cursor:-${#line}}
+  cursor=${cursor:-${#line}}
   _sayso_line=${line:0:cursor}$typed${line:cursor} _sayso_cursor=$((cursor + ${#typed}))
   [[ -z $notes ]] || _sayso_show "$notes" >&2
   if [[ $action == swap ]]; then

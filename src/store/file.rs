@@ -1,12 +1,12 @@
 //! The database file: private, versioned, migrated in a transaction, and set aside when it is damaged.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, ffi};
 
 use crate::config::Paths;
 
@@ -65,20 +65,39 @@ impl Store {
     }
 
     pub(super) fn write<T>(&self, change: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let write = || match self.transact(&change) {
-            Err(error) if is_damage(&error) => self.set_aside().and_then(|()| self.transact(&change)),
-            outcome => outcome,
+        let write = || {
+            let _turn = self.take_turn()?;
+            match self.transact(&change) {
+                Err(error) if is_damage(&error) => self.set_aside().and_then(|()| self.transact(&change)),
+                outcome => outcome,
+            }
         };
         write().with_context(|| format!("cannot write {}", self.paths.store().display()))
     }
 
-    fn transact<T>(&self, change: &impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+    /// Locks the folder, where it can be. SQLite's own lock would not keep a second writer from setting aside the
+    /// file that has just replaced a damaged one.
+    fn take_turn(&self) -> Result<File> {
         self.paths.create_data()?;
+        let (folder, deadline) = (File::open(&self.paths.data)?, Instant::now() + WRITE_PATIENCE);
+        while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) {
+            ensure!(Instant::now() < deadline, "it is locked");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(folder)
+    }
+
+    fn transact<T>(&self, change: &impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.paths.check_owner()?;
         // SQLite would make it readable by all. Its journal takes the same mode.
         let _ = File::options().write(true).create_new(true).mode(0o600).open(self.paths.store());
         let mut database = self.open(WRITE_PATIENCE)?;
         database.pragma_update(None, "secure_delete", true)?;
         let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // SQLite would read the end of a page that is cut short as zeros, and write on.
+        let page: u32 = transaction.pragma_query_value(None, "page_size", |row| row.get(0))?;
+        let cut_short = rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), None);
+        ensure!(self.paths.store().metadata()?.len().is_multiple_of(page.into()), cut_short);
         MIGRATIONS[version(&transaction)?..].iter().try_for_each(|migration| transaction.execute_batch(migration))?;
         transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
         let outcome = change(&transaction)?;

@@ -12,6 +12,8 @@ use crate::prompt::{Event, Key};
 
 /// Room for a long line and thousands of aliases and functions.
 const MAX_BYTES: u64 = 4 << 20;
+/// A field takes far more memory than its two bytes on the wire.
+const MAX_FIELDS: usize = 50_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message(Vec<(String, Vec<u8>)>);
@@ -21,8 +23,9 @@ impl Message {
         Self::default().with(name, value)
     }
 
+    /// A NUL in `value` is dropped, as it would end the field.
     pub fn with(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
-        self.0.push((name.to_owned(), value.as_ref().to_vec()));
+        self.0.push((name.to_owned(), value.as_ref().iter().copied().filter(|byte| *byte != 0).collect()));
         self
     }
 
@@ -55,6 +58,7 @@ impl Message {
             if field.is_empty() {
                 return Ok(message);
             }
+            ensure!(message.0.len() < MAX_FIELDS, "the message has over {MAX_FIELDS} fields");
             let equals = field.iter().position(|byte| *byte == b'=').context("a field has no name")?;
             message = message.with(&String::from_utf8_lossy(&field[..equals]), &field[equals + 1..]);
         }

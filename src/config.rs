@@ -33,8 +33,9 @@ impl Paths {
         Ok(Self { config, data, runtime })
     }
 
+    /// This host's own, as hosts that share a home have different man pages.
     pub fn index(&self) -> PathBuf {
-        self.data.join("index")
+        self.data.join(format!("index-{}", gethostname().unwrap_or_default().to_string_lossy().replace('/', "-")))
     }
 
     pub fn tldr_archive(&self) -> PathBuf {

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use nix::sys::socket::{MsgFlags, recv};
+use nix::unistd::gethostname;
 
 use super::check_peer;
 use super::client::SILENCE_LIMIT;
@@ -45,6 +46,7 @@ struct Server {
 
 /// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
 pub fn serve(paths: &Paths) -> Result<()> {
+    let name = gethostname();
     detach();
     // Each of glibc's arenas would keep its own free memory.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -64,7 +66,8 @@ pub fn serve(paths: &Paths) -> Result<()> {
         &Server { service, lock, built: Stamp::of(&program), program, connections: 0.into(), waiting: 0.into() };
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            while server.lock.is_in_place() && paths.socket().exists() {
+            // Under a new host name, callers look for another socket.
+            while server.lock.is_in_place() && paths.socket().exists() && gethostname() == name {
                 std::thread::sleep(SOCKET_WATCH);
             }
             server.retire(None)

@@ -40,7 +40,7 @@ pub struct Service {
     docs: Docs,
     model: LocalModel,
     store: Store,
-    /// The last damaged index that we tried to rebuild.
+    /// The last index that we tried to replace.
     rebuilt: Mutex<Option<Stamp>>,
 }
 
@@ -68,10 +68,11 @@ impl Service {
         Arc::clone(&loaded.get_or_insert_with(|| (stamped, load())).1)
     }
 
-    /// Has a damaged index rebuilt, once. Meanwhile man pages are read from their sources.
+    /// Has an index built in place of a damaged one or another host's, once. Meanwhile man pages are read from their sources.
     fn mend_index(&self, host: &Host) {
-        let Some(damaged) = self.docs.damaged().filter(|_| self.paths.check_owner().is_ok()) else { return };
-        if self.rebuilt.lock().unwrap_or_else(PoisonError::into_inner).replace(damaged) != Some(damaged) {
+        let unfit = self.docs.to_replace(&self.paths.tldr_archive());
+        let Some(unfit) = unfit.filter(|_| self.paths.check_owner().is_ok()) else { return };
+        if self.rebuilt.lock().unwrap_or_else(PoisonError::into_inner).replace(unfit) != Some(unfit) {
             let mut command = Command::new(&self.program);
             command.arg("reindex").args([self.paths.index(), self.paths.tldr_archive()]);
             command.envs(host.variables.iter().filter(|(name, _)| name.ends_with("PATH")));

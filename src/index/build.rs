@@ -7,7 +7,7 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::{Counts, IndexFile, man, man_key, search, tldr, tldr_key};
+use super::{Counts, IndexFile, hosts, man, man_key, search, tldr, tldr_key};
 use crate::config::Stamp;
 use crate::host::Host;
 
@@ -44,6 +44,7 @@ pub fn build_for(host: &Host, path: &Path, archive: &Path, bar: impl Fn(u64) -> 
     }
     search::add_records(&tldr_pages, &mut records)?;
     IndexFile::write(path, &records)?;
+    hosts::remove_oldest(path);
     progress.finish_and_clear();
     Ok(IndexFile::open(path)?.counts())
 }

@@ -2,6 +2,7 @@
 
 pub mod build;
 mod file;
+mod hosts;
 pub mod man;
 pub mod search;
 pub mod tldr;
@@ -44,10 +45,10 @@ impl Docs {
 
     /// The index as it is on disk now. A damaged one counts as absent; `sayso doctor` names the fault.
     fn index(&self) -> Option<Arc<IndexFile>> {
-        let stamp = Stamp::of(&self.path);
+        let (path, stamp) = hosts::readable(&self.path).unzip();
         let mut state = self.state();
         if state.stamp != stamp {
-            (state.stamp, state.index) = (stamp, IndexFile::open(&self.path).ok().map(Arc::new));
+            (state.stamp, state.index) = (stamp, path.and_then(|path| IndexFile::open(&path).ok()).map(Arc::new));
         }
         state.index.clone()
     }
@@ -57,9 +58,10 @@ impl Docs {
         self.state().index.iter().for_each(|index| index.release());
     }
 
-    /// The index file's stamp, if it is there and cannot be used.
-    pub fn damaged(&self) -> Option<Stamp> {
-        self.index().is_none().then(|| self.state().stamp)?
+    /// The stamp of the index file in use, if this host should build one: it is damaged, or it is another host's and
+    /// its tldr `archive` is still there.
+    pub fn to_replace(&self, archive: &Path) -> Option<Stamp> {
+        (self.index().is_none() || hosts::has_room_for(&self.path) && archive.exists()).then(|| self.state().stamp)?
     }
 
     /// The man page `name`, preferring the one installed beside `program`.
@@ -85,7 +87,7 @@ impl Docs {
 
     /// What the index holds, or what is wrong with it.
     pub fn counts(path: &Path) -> Result<Counts> {
-        Ok(IndexFile::open(path)?.counts())
+        Ok(IndexFile::open(&hosts::readable(path).map_or_else(|| path.into(), |(path, _)| path))?.counts())
     }
 }
 

@@ -138,10 +138,26 @@ impl Stamp {
     }
 }
 
+/// A new temporary file in `folder`, locked while it is open. Those that killed writers left there are removed.
+pub fn temporary_file(folder: &Path) -> Result<tempfile::NamedTempFile> {
+    const PREFIX: &str = ".sayso-partial-";
+    // An empty one may be about to be locked.
+    let is_abandoned = |file: std::fs::File| file.metadata().is_ok_and(|it| it.len() > 0) && file.try_lock().is_ok();
+    for entry in folder.read_dir()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
+        if std::fs::File::options().write(true).open(entry.path()).is_ok_and(is_abandoned) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+    let file = tempfile::NamedTempFile::with_prefix_in(PREFIX, folder)?;
+    // Where there are no locks, nothing is removed.
+    let _ = file.as_file().lock();
+    Ok(file)
+}
+
 /// Replaces `path` with what `write` puts in a sibling file, so that readers see the old whole or the new whole.
 pub fn replace_file(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<()>) -> Result<()> {
     let replace = || -> Result<()> {
-        let mut sibling = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
+        let mut sibling = temporary_file(path.parent().context("it has no folder")?)?;
         write(sibling.as_file_mut())?;
         sibling.as_file().sync_all()?;
         sibling.persist(path)?;

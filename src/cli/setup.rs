@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::model::agree_to_download;
 use super::{complain, say};
-use crate::config::{Paths, replace_file};
+use crate::config::{Paths, replace_file, temporary_file};
 use crate::host::{Host, Shell};
 use crate::index::{build, tldr};
 use crate::model::catalogue::{self, Entry};
@@ -98,7 +98,7 @@ fn install_encoder(folder: &Path) -> Result<()> {
 
 /// Keeps a copy of the archive at `source`, unless it is no tldr archive.
 fn fetch_tldr(source: &str, copy: &Path) -> Result<()> {
-    let mut fetched = tempfile::NamedTempFile::new_in(copy.parent().context("the data folder is missing")?)?;
+    let mut fetched = temporary_file(copy.parent().context("the data folder is missing")?)?;
     let is_url = source.starts_with("http://") || source.starts_with("https://");
     if is_url {
         download::small(source, MAX_TLDR_BYTES, fetched.as_file_mut())?;

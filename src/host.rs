@@ -29,7 +29,7 @@ impl Shell {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|shell| shell.name() == name)
+        Self::ALL.into_iter().find(|shell| shell.name().eq_ignore_ascii_case(name))
     }
 }
 
@@ -37,7 +37,9 @@ impl Shell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Userland {
+    #[serde(alias = "GNU", alias = "Gnu")]
     Gnu,
+    #[serde(alias = "BSD", alias = "Bsd")]
     Bsd,
 }
 

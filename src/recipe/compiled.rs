@@ -69,9 +69,10 @@ fn modifiers(sources: &[format::Modifier], scope: &Scope) -> Result<Arc<[Modifie
 }
 
 impl Recipe {
-    pub fn new(source: format::Recipe, topic: Arc<Topic>, lexicon: &mut Lexicon) -> Result<Self> {
+    pub fn new(mut source: format::Recipe, topic: Arc<Topic>, lexicon: &mut Lexicon) -> Result<Self> {
         ensure!(!source.id.is_empty() && !source.say.is_empty(), "it needs `id` and `say`");
         ensure!(source.command.is_empty() == source.question.is_some(), "it needs either `command` or `question`");
+        source.needs.iter_mut().for_each(|name| name.make_ascii_lowercase());
         let phrasings = source.say.iter().map(|text| Phrasing::parse(text, &topic.scope, lexicon));
         let phrasings: Vec<Phrasing> = phrasings.collect::<Result<_>>()?;
         let (mut words, mut takes_rest) = (Vec::new(), false);

@@ -84,7 +84,7 @@ pub struct SlotType {
 
 /// One value, or a list of them.
 #[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "a string or a list")]
+#[serde(untagged, expecting = "expected a string or a list")]
 pub enum Several<T> {
     One(T),
     List(Vec<T>),

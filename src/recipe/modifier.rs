@@ -59,7 +59,7 @@ impl Modifier {
         let additions = |holes: &BTreeMap<String, Several<String>>| -> Result<Additions> {
             let templates =
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
-            holes.iter().map(|(hole, texts)| Ok((hole.clone(), templates(texts)?))).collect()
+            holes.iter().map(|(hole, texts)| Ok((hole.to_lowercase(), templates(texts)?))).collect()
         };
         let phrasing = |text: &String| {
             let phrasing = Phrasing::parse(text, scope, lexicon)?;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Captures;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::format::Several;
 use super::library::read;
@@ -24,8 +25,8 @@ struct Entry {
     intent: Option<String>,
     input: Several<String>,
     structure: Vec<Vec<Node>>,
-    tools: Vec<serde_json::Value>,
-    context: Vec<serde_json::Value>,
+    tools: Vec<Value>,
+    context: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -82,19 +83,20 @@ impl Import {
             files.iter().filter(|file| pattern!("^(dataset|templates)_").is_match(&name(file))).collect();
         ensure!(!lists.is_empty(), "there is no dataset_*.json or templates_*.json in {}", folder.display());
         for file in lists {
-            let entries: Vec<serde_json::Value> = parse(file).unwrap_or_else(|error| {
+            let entries: Vec<Value> = parse(file).unwrap_or_else(|error| {
                 import.skipped.push(format!("{error:#}"));
                 Vec::new()
             });
             for (entry, number) in entries.into_iter().zip(1..) {
                 let place = format!("{}: entry {number}", file.display());
-                let added = serde_json::from_value(entry).map_err(Into::into).and_then(|entry: Entry| {
-                    let has_follow_ups = !entry.context.is_empty();
-                    import
-                        .skipped
-                        .extend(has_follow_ups.then(|| format!("{place}'s follow-ups: sayso keeps no dialogue")));
-                    import.add(&entry, prefix)
-                });
+                let added =
+                    serde_json::from_value(with_lower_keys(entry)).map_err(Into::into).and_then(|entry: Entry| {
+                        let has_follow_ups = !entry.context.is_empty();
+                        import
+                            .skipped
+                            .extend(has_follow_ups.then(|| format!("{place}'s follow-ups: sayso keeps no dialogue")));
+                        import.add(&entry, prefix)
+                    });
                 import.skipped.extend(added.err().map(|error| format!("{place}: {error:#}")));
             }
         }
@@ -132,7 +134,7 @@ impl Import {
     fn part(&mut self, node: &Node, slots: &mut BTreeMap<String, String>) -> Result<String> {
         let mut choices = Vec::new();
         for tag in node.tag.iter() {
-            if node.kind.starts_with("vocab") {
+            if node.kind.to_lowercase().starts_with("vocab") {
                 let synonyms = self.synonyms.get(tag).with_context(|| format!("{tag} is not in templates.json"))?;
                 choices.extend(synonyms.iter().map(|synonym| words(synonym)));
             } else {
@@ -149,7 +151,8 @@ impl Import {
 
     /// Defines the slot type for a `kind` of types.json, and returns its name.
     fn slot_type(&mut self, kind: &str) -> Result<String> {
-        let source = self.types.get(&format!("<||{kind}||>")).or(self.types.get(kind));
+        let is_named = |name: &&String| name.trim_matches(['<', '|', '>']).eq_ignore_ascii_case(kind);
+        let source = self.types.keys().find(is_named).map(|name| &self.types[name]);
         let whole = format!("^(?:{})$", source.with_context(|| format!("the type {kind} is not in types.json"))?);
         let pattern =
             regex::Regex::new(&whole).ok().with_context(|| format!("the pattern of {kind} is not supported"))?;
@@ -167,6 +170,16 @@ fn parse<T: DeserializeOwned>(file: &Path) -> Result<T> {
     parse().with_context(|| file.display().to_string())
 }
 
+fn with_lower_keys(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (key.to_lowercase(), with_lower_keys(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(with_lower_keys).collect(),
+        other => other,
+    }
+}
+
 /// `text`, without slots and without what else has a meaning in a phrasing.
 fn words(text: &str) -> String {
     pattern!(r"\{\w+\}|[\[\](){}|?!,]")
@@ -178,10 +191,13 @@ fn words(text: &str) -> String {
 }
 
 fn command(entry: &Entry, slots: &BTreeMap<String, String>) -> Result<String> {
-    let calls = entry.tools.iter().filter(|tool| tool["name"] == "run_in_terminal");
+    let calls = entry
+        .tools
+        .iter()
+        .filter(|tool| tool["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("run_in_terminal")));
     let commands: Vec<&str> = calls.filter_map(|tool| Some(tool["arguments"]["command"].as_str()?.trim())).collect();
     let text = commands.join(" && ");
-    ensure!(!text.is_empty(), "it has no command");
+    ensure!(!text.is_empty(), "it has no command in a run_in_terminal tool");
     ensure!(!text.contains('\n'), "its command has several lines");
     if let Some(helper) = pattern!(r"\btermy_\w+").find(&text) {
         bail!("its command needs TERMy's own {}", helper.as_str());

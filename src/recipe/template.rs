@@ -1,6 +1,6 @@
 //! A recipe's command: POSIX shell text with `{slots}` and `{+holes}`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::fill::Item;
 use super::filter::{Filter, Values};
@@ -51,8 +51,19 @@ impl Template {
     pub fn parse(text: &str, scope: &Scope) -> Result<Self> {
         let mut parts = Vec::new();
         let mut copied = 0;
-        for found in pattern!(r"\{(\+)?([a-z_]+\d*)(?:=([^{}|]*))?((?:\|[^{}|]+)*)\}").captures_iter(text) {
+        for found in pattern!(r"\{(\+)?([A-Za-z_]+\d*)(?:=([^{}|]*))?((?:\|[^{}|]+)*)\}").captures_iter(text) {
             let whole = found.get_match();
+            // `${FILE}` is the shell's, and `%{NAME}` a program's.
+            let is_meant = |name: &str| {
+                (found.get(1).is_some() || scope.kind(name).is_some())
+                    && !text[..whole.start()].ends_with(['$', '%', '{'])
+            };
+            let lower = found[2].to_lowercase();
+            ensure!(
+                lower == found[2] || !is_meant(&lower),
+                "{} needs lower case, or a space after its brace if it is shell text",
+                &found[0]
+            );
             let default = found.get(3).map(|default| default.as_str().to_owned());
             let part = match scope.slot(&found[2]) {
                 _ if found.get(1).is_some() => Part::Hole { name: found[2].to_owned(), default },

@@ -6,7 +6,7 @@ pub mod key;
 pub mod project;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use toml::{Spanned, Value};
@@ -76,8 +76,10 @@ impl Kind {
         let is_off = matches!(&*lower, "off" | "false" | "no" | "none" | "0" | "");
         Ok(match self {
             Self::Text => text.trim().to_owned(),
-            Self::Programs if pattern!(r"^[\w.+, -]*$").is_match(text) => text.to_owned(),
-            Self::Programs => bail!("must be a list of programs"),
+            Self::Programs if !pattern!(r"^[\w.+, -]*$").is_match(text) => bail!("must be a list of programs"),
+            // `Rscript` is a program's name, and `Sudo` is meant as one.
+            Self::Programs if lower != text.trim() => format!("{text} {lower}"),
+            Self::Programs => lower,
             _ if is_off => OFF.to_owned(),
             Self::Switch if matches!(&*lower, "on" | "true" | "yes" | "1") => "on".to_owned(),
             Self::Switch => bail!("must be true or false"),
@@ -135,7 +137,12 @@ pub fn apply_in(project: Option<Project>, paths: &Paths, host: &mut Host) -> App
 fn read_file(file: &Path, is_project: bool, faults: &mut Vec<String>) -> BTreeMap<&'static str, String> {
     let mut values = BTreeMap::new();
     let text = match file.metadata() {
-        Err(_) => return values,
+        Err(_) => {
+            let entries = file.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+            let is_like = |other: &PathBuf| other != file && other.as_os_str().eq_ignore_ascii_case(file);
+            let Some(like) = entries.map(|entry| entry.path()).find(is_like) else { return values };
+            Err(format!("rename {} to this, in lower case", like.display()))
+        }
         Ok(found) if !found.is_file() || found.len() > MAX_FILE_BYTES => {
             Err("it is not a file of under 1 MB".to_owned())
         }

@@ -60,7 +60,12 @@ fn entries_answer_with_their_values_quoted_and_our_risk() {
 
 #[test]
 fn files_give_the_same_recipes_however_they_were_saved() {
-    let saved = |name: &str, text: String| (name.to_uppercase(), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let saved = |name: &str, text: String| {
+        let words = ["input", "required", "tools", "command", "vocab", "filename", "run_in_terminal"]
+            .map(|word| format!("{word:?}"));
+        let text = words.iter().fold(text, |text, word| text.replace(word, &word.to_uppercase()));
+        (name.to_uppercase(), format!("\u{feff}{}", text.replace('\n', "\r\n")))
+    };
     let (clean, other) = (Home::new(), Home::new());
     import(&clean, as_it_is);
     import(&other, saved);
@@ -72,7 +77,9 @@ fn files_give_the_same_recipes_however_they_were_saved() {
 fn a_broken_file_is_named_and_an_edited_import_is_kept() {
     let home = Home::new();
     home.write("work/my npc/dataset/dataset_bad.json", "[\n{,]");
+    home.write("work/my npc/dataset/dataset_old.json", b"[{\"input\": \"caf\xe9\"}]");
     let run = import(&home, as_it_is);
+    assert!(run.stderr.contains("dataset_old.json: stream did not contain valid UTF-8"), "{run:?}");
     assert!(run.status == 0 && run.stderr.contains("dataset_bad.json: key must be a string at line 2"), "{run:?}");
     assert_eq!(import(&home, as_it_is).status, 0);
     let edited = home.write("sayso/config/recipes/ndf-my-npc.toml", "# mine");

@@ -128,21 +128,12 @@ fn an_endpoint_outranks_a_recipes_guess_and_hears_nothing_of_the_files() {
 #[test]
 fn a_tldr_example_answers_where_no_recipe_does() {
     let mut home = Home::new();
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(home.path("tldr.zip")).unwrap());
-    archive.start_file("common/zorp.md", zip::write::SimpleFileOptions::default()).unwrap();
-    let page = "# zorp\n\n> Polish gems.\n\n- List gems:\n\n`zorp ls`\n\n- [e]ngrave a file:\n\n`zorp {{[-e|--engrave]}} {{path/to/file}}`\n";
-    std::io::Write::write_all(&mut archive, page.as_bytes()).unwrap();
-    archive.finish().unwrap();
-    home.set("PATH", "");
-    home.run(&["setup", "--no-model", "--tldr", home.path("tldr.zip").to_str().unwrap()]);
+    home.set_up_tldr();
     let answer = home.ask("engrave 'my ring.stl' with zorp");
     assert!(
         answer["command"] == "zorp -e 'my ring.stl'" && answer["unverified"][0].as_str().unwrap().contains("tldr"),
         "{answer}"
     );
-
-    home.write("sayso/data/index", "damaged");
-    assert!(crate::support::eventually(|| home.ask("engrave a.stl with zorp")["command"] == "zorp -e a.stl"));
 }
 
 #[test]
@@ -231,7 +222,7 @@ fn doctor_names_the_instruction_set_and_a_damaged_index() {
     );
     #[cfg(target_feature = "avx2")]
     assert!(healthy.stdout.contains("AVX2"));
-    home.write("sayso/data/index", "saysoidx");
+    home.write(home.paths().index().to_str().unwrap(), "saysoidx");
     let broken = home.run(&["doctor"]);
     assert!(broken.status == 1 && broken.stdout.contains("sayso setup"), "{broken:?}");
     assert_eq!(home.ask("files over 5 MiB here")["source"], "recipe");

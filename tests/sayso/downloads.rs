@@ -2,15 +2,17 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::process::Stdio;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use sayso::model::catalogue::{self, Entry};
 use sayso::model::download::Pin;
 use sayso::model::installed::Installed;
 use sha2::{Digest, Sha256};
 
-use crate::model;
-use crate::support::Home;
+use crate::support::{Home, eventually};
+use crate::{model, stress};
 
 const QWEN: &str = "/Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF/resolve/f86cb2c1fa58255f8052cc32aeede1b7482d4361/\
     qwen2.5-coder-1.5b-instruct-q4_k_m.gguf";
@@ -20,6 +22,8 @@ enum Reply {
     Status(u16),
     /// Sends the file from the offset asked for, and hangs up after this many bytes.
     File(usize),
+    /// The same, but it waits for the client to hang up.
+    Stall(usize),
     IgnoringRange,
     HangUp,
     /// Sends these headers and this body.
@@ -43,7 +47,9 @@ fn mirror(file: Vec<u8>, script: Vec<Reply>) -> (String, Log) {
             seen.lock().unwrap().push((head[0].split(' ').nth(1).unwrap().to_owned(), range.unwrap_or(0)));
             let (status, body, sent) = match reply {
                 Reply::Status(status) => (status, &file[..0], 0),
-                Reply::File(sent) => (if range.is_some() { 206 } else { 200 }, &file[range.unwrap_or(0)..], sent),
+                Reply::File(sent) | Reply::Stall(sent) => {
+                    (if range.is_some() { 206 } else { 200 }, &file[range.unwrap_or(0)..], sent)
+                }
                 Reply::IgnoringRange => (200, &file[..], usize::MAX),
                 Reply::HangUp => continue,
                 Reply::Raw(head, body) => {
@@ -53,6 +59,9 @@ fn mirror(file: Vec<u8>, script: Vec<Reply>) -> (String, Log) {
             };
             write!(stream, "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
             let _ = stream.write_all(&body[..sent.min(body.len())]);
+            if matches!(reply, Reply::Stall(_)) {
+                let _ = stream.peek(&mut [0]);
+            }
         }
     });
     (url, log)
@@ -64,6 +73,14 @@ fn first_entry_pinned_to(file: &[u8]) -> Entry {
     entry.files =
         vec![Pin { bytes: file.len() as u64, sha256: hex::encode(Sha256::digest(file)), ..entry.files.remove(0) }];
     entry
+}
+
+/// What the hub says of a file.
+fn stated(checksum: &str, bytes: usize) -> Reply {
+    Reply::Raw(
+        format!("302 Found\r\nx-linked-etag: \"{checksum}\"\r\nx-linked-size: {bytes}\r\nx-repo-commit: abc"),
+        "",
+    )
 }
 
 fn setup(script: Vec<Reply>, arguments: &[&str]) -> (crate::support::Run, Vec<(String, usize)>) {
@@ -146,13 +163,7 @@ fn no_language_model_is_downloaded_without_a_yes() {
 fn a_hub_reference_is_verified_against_the_hubs_checksum() {
     let file = std::fs::read(&*model::FILE).unwrap();
     let checksum = hex::encode(Sha256::digest(&file));
-    let stated = |checksum: &str| {
-        let head = format!(
-            "302 Found\r\nx-linked-etag: \"{checksum}\"\r\nx-linked-size: {}\r\nx-repo-commit: abc",
-            file.len()
-        );
-        Reply::Raw(head, "")
-    };
+    let stated = |checksum: &str| stated(checksum, file.len());
     let listing = Reply::Raw("200 OK".into(), r#"[{"path": "m-IQ4_0.gguf"}, {"path": "m-Q4_0.gguf"}]"#);
     let script =
         vec![stated(&"0".repeat(64)), Reply::File(usize::MAX), listing, stated(&checksum), Reply::File(usize::MAX)];
@@ -164,4 +175,26 @@ fn a_hub_reference_is_verified_against_the_hubs_checksum() {
     let run = home.run(&["model", "use", "--yes", "owner/repo:q4_0"]);
     assert!(run.status == 0 && home.status()["model"] == format!("m-q4_0-{}", &checksum[..6]), "{run:?}");
     assert_eq!(log.lock().unwrap()[4].0, "/owner/repo/resolve/abc/m-Q4_0.gguf");
+}
+
+#[test]
+fn a_download_that_is_killed_goes_on_from_where_it_was() {
+    let (file, kills) = (std::fs::read(&*model::FILE).unwrap(), stress::count(3, 30));
+    let (checksum, mut random) = (hex::encode(Sha256::digest(&file)), fastrand::Rng::with_seed(1));
+    let bodies = (0..kills).map(|_| Reply::Stall(random.usize(3 << 19..5 << 19))).chain([Reply::File(usize::MAX)]);
+    let (url, log) = mirror(file.clone(), bodies.flat_map(|body| [stated(&checksum, file.len()), body]).collect());
+    let mut home = Home::new();
+    home.set("HF_ENDPOINT", url);
+    let arguments = ["model", "use", "--yes", "owner/repo/m.gguf"];
+    for round in 1..=kills {
+        let mut download = home.sayso(&arguments).stdout(Stdio::null()).spawn().unwrap();
+        assert!(eventually(|| log.lock().unwrap().len() == 2 * round));
+        stress::pause(&mut random, Duration::from_millis(50));
+        download.kill().and_then(|()| download.wait()).unwrap();
+        assert!(home.status()["model"].is_null());
+    }
+    assert_eq!(home.run(&arguments).status, 0);
+    assert!(std::fs::read(home.status()["model_file"].as_str().unwrap()).unwrap() == file);
+    assert!(log.lock().unwrap().iter().skip(1).step_by(2).map(|(_, offset)| offset).is_sorted());
+    assert_eq!(home.path("sayso/data/models").read_dir().unwrap().count(), 2, "the model, and `current`");
 }

@@ -8,21 +8,21 @@ use sayso::recipe::Library;
 use crate::model;
 use crate::support::Home;
 
-const NEW_WORDING: &str = "which program is squatting on port 8080";
+pub const NEW_WORDING: &str = "which program is squatting on port 8080";
 
-fn installed() -> PathBuf {
+pub fn installed() -> PathBuf {
     model::FILE.parent().unwrap().with_file_name("encoder")
 }
 
 /// Gives `home` the download alone, as after an upgrade that changed the adapter.
-fn install(home: &Home) {
+pub fn install(home: &Home) {
     std::fs::create_dir_all(home.path("sayso/data/encoder")).unwrap();
     for name in ["vocab.txt", "model.safetensors"] {
         std::os::unix::fs::symlink(installed().join(name), home.path("sayso/data/encoder").join(name)).unwrap();
     }
 }
 
-fn is_sure(answer: &serde_json::Value) -> bool {
+pub fn is_sure(answer: &serde_json::Value) -> bool {
     let doubts = answer["unverified"].as_array().unwrap().iter();
     answer["command"].is_string()
         && doubts.filter(|doubt| !doubt.as_str().unwrap().contains("not installed")).count() == 0

@@ -12,16 +12,25 @@ use crate::support::endpoint::Endpoint;
 use crate::support::{Home, PROGRAM, Run, eventually};
 
 /// Uses the helper, and returns its pid.
-fn used(home: &Home) -> u64 {
+pub fn used(home: &Home) -> u64 {
     assert_eq!(home.run(&["explain", "--json", "true"]).json()["risk"], "none");
     home.status()["pid"].as_u64().unwrap()
 }
 
-fn socket(home: &Home) -> PathBuf {
+pub fn socket(home: &Home) -> PathBuf {
     home.status()["socket"].as_str().unwrap().into()
 }
 
-fn is_alive(pid: u64) -> bool {
+/// How many processes serve `home`.
+pub fn helpers(home: &Home) -> usize {
+    let data = home.path("sayso/data");
+    let is_ours = |entry: &std::fs::DirEntry| {
+        std::fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(data.to_str().unwrap()))
+    };
+    std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count()
+}
+
+pub fn is_alive(pid: u64) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
@@ -42,11 +51,7 @@ fn twenty_callers_at_once_share_one_helper() {
     let callers: Vec<_> =
         (0..20).map(|_| home.sayso(&["explain", "true"]).stdout(Stdio::null()).spawn().unwrap()).collect();
     assert!(callers.into_iter().all(|mut caller| caller.wait().unwrap().success()));
-    let data = home.path("sayso/data");
-    let is_ours = |entry: &std::fs::DirEntry| {
-        std::fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(data.to_str().unwrap()))
-    };
-    assert!(eventually(|| std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count() == 1));
+    assert!(eventually(|| helpers(&home) == 1));
 }
 
 #[test]

@@ -16,4 +16,6 @@ mod properties;
 mod recipes;
 mod settings;
 mod shells;
+mod stress;
 mod support;
+mod variants;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use sayso::config::Paths;
 use serde_json::Value;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_sayso");
@@ -75,6 +76,26 @@ impl Home {
 
     pub fn status(&self) -> Value {
         self.run(&["status", "--json"]).json()
+    }
+
+    pub fn paths(&self) -> Paths {
+        let runtime = Path::new(self.status()["socket"].as_str().unwrap()).parent().unwrap().into();
+        Paths { config: self.path("sayso/config"), data: self.path("sayso/data"), runtime }
+    }
+
+    /// Runs `sayso setup` with one tldr page, for `zorp`, and no man pages.
+    pub fn set_up_tldr(&mut self) -> Run {
+        let mut archive = zip::ZipWriter::new(std::fs::File::create(self.path("work/tldr.zip")).unwrap());
+        archive.start_file("common/zorp.md", zip::write::SimpleFileOptions::default()).unwrap();
+        let page = "# zorp\n\n> Polish gems.\n\n- List gems:\n\n`zorp ls`\n\n- [e]ngrave a file:\n\n`zorp {{[-e|--engrave]}} {{path/to/file}}`\n";
+        std::io::Write::write_all(&mut archive, page.as_bytes()).unwrap();
+        archive.finish().unwrap();
+        self.set("PATH", "");
+        self.run(&["setup", "--no-model", "--tldr", "tldr.zip"])
+    }
+
+    pub fn has_tldr(&self) -> bool {
+        self.ask("engrave a.stl with zorp")["command"] == "zorp -e a.stl"
     }
 
     pub fn signal_helper(&self, signal: nix::sys::signal::Signal) {

@@ -169,7 +169,7 @@ impl Terminal {
     }
 }
 
-fn last_line(screen: &str) -> Option<&str> {
+pub fn last_line(screen: &str) -> Option<&str> {
     let line = screen.lines().rev().find_map(|line| Some(line.split_once(PROMPT)?.1.trim_start()))?;
     // Without zsh's hint.
     line.split("   -> ").next()

@@ -17,6 +17,10 @@ use crate::text::pattern;
 
 /// The family that every recipe uses.
 const UNIVERSAL_FAMILY: &str = "any";
+/// The ways to fill a command multiply with each slot.
+const MAX_SLOTS: usize = 8;
+/// Families' templates may name each other, and so multiply too.
+const MAX_COMMAND_BYTES: usize = 64 << 10;
 
 /// What the recipes of one file share.
 #[derive(Debug)]
@@ -138,7 +142,10 @@ impl Compiled {
         for variant in source.command.iter() {
             let mut text = variant.template().to_owned();
             for name in recipe.families() {
-                text = text.replace(&format!("{{@{name}}}"), &named(name)?.source.template);
+                let (mark, template) = (format!("{{@{name}}}"), &named(name)?.source.template);
+                let bytes = text.len() + text.matches(&mark).count() * template.len();
+                ensure!(bytes <= MAX_COMMAND_BYTES, "its command is over {} KB", MAX_COMMAND_BYTES >> 10);
+                text = text.replace(&mark, template);
             }
             let pipe = if text.contains("{+pipe}") { "" } else { " {+pipe}" };
             let template = Template::parse(&format!("{{+before}} {text}{pipe} {{+redirect}}"), scope)?;
@@ -154,6 +161,7 @@ impl Compiled {
                 None => slots.push(CommandSlot { slot: part.slot.clone(), optional: part.default.is_some() }),
             }
         }
+        ensure!(slots.len() <= MAX_SLOTS, "it has over {MAX_SLOTS} slots");
         let mut stray = None;
         for phrasing in &recipe.phrasings {
             phrasing.walk(&mut |element| match element {

@@ -9,6 +9,9 @@ use crate::command::Quoting;
 use crate::host::Host;
 use crate::text::pattern;
 
+/// Each may double a value's length.
+const MAX_FILTERS: usize = 6;
+
 #[derive(Debug)]
 pub struct SlotPart {
     pub slot: Slot,
@@ -68,6 +71,7 @@ impl Template {
             let part = match scope.slot(&found[2]) {
                 _ if found.get(1).is_some() => Part::Hole { name: found[2].to_owned(), default },
                 Some(slot) => {
+                    ensure!(found[4].matches('|').count() <= MAX_FILTERS, "a slot has over {MAX_FILTERS} filters");
                     let filters = found[4].split('|').skip(1).map(Filter::parse).collect::<Result<_>>();
                     Part::Slot(SlotPart { slot, default, filters: filters.with_context(|| format!("in {text:?}"))? })
                 }

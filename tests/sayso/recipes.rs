@@ -41,6 +41,24 @@ fn a_broken_file_is_named_with_its_line_and_spoils_no_other() {
 }
 
 #[test]
+fn a_recipe_that_would_take_for_ever_is_refused() {
+    let home = Home::new();
+    let slots: String = (1..200).map(|number| format!(" {{file{number}}}")).collect();
+    let families = (0..12).map(|at| format!("family.f{at}.template = '{}'\n", format!("{{@f{}}}", at + 1).repeat(10)));
+    let (families, uses): (String, Vec<_>) = (families.collect(), (0..12).map(|at| format!("f{at}")).collect());
+    for (command, fault) in [
+        (slots, "over 8 slots"),
+        (format!(r"{{file|wrap:\%{}}}", "|string".repeat(40)), "over 6 filters"),
+        ("{@f0}".to_owned(), "over 64 KB"),
+    ] {
+        let recipe = format!("[[recipe]]\nid = 'x'\nsay = ['zorp']\ncommand = 'echo {command}'\nuses = {uses:?}");
+        home.write("sayso/config/recipes/x.toml", families.clone() + &recipe);
+        let run = home.run(&["ask", "zorp a.txt b.txt c.txt d.txt"]);
+        assert!(run.stderr.contains(fault), "{run:?}");
+    }
+}
+
+#[test]
 fn nothing_is_deleted_beyond_what_the_request_names() {
     let home = Home::new();
     home.write("work/src/a.bak", "x");

@@ -14,6 +14,8 @@ use crate::host::Shell;
 use crate::text::visible;
 
 pub(super) const ONE_ANSWER: Options = Options { recipes: true, model: true, commands: 1 };
+/// How many ` # ` are tried for one outside quotes. Each costs a pass over the line.
+const MAX_MARKS: usize = 32;
 
 impl Prompt<'_> {
     /// The edit for an event that `guard` has not settled.
@@ -59,7 +61,8 @@ impl Prompt<'_> {
     /// The two parts of `command # change this`.
     pub(super) fn revision(&self) -> Option<(&str, &str)> {
         let line = self.event.line.trim();
-        let (at, _) = line.match_indices(" # ").find(|(at, _)| Quoting::after(&line[..*at]) == Quoting::None)?;
+        let (at, _) =
+            line.match_indices(" # ").take(MAX_MARKS).find(|(at, _)| Quoting::after(&line[..*at]) == Quoting::None)?;
         let command = line[..at].trim_end();
         (command == self.state.line || is_command(command, self.host)).then(|| (command, line[at + 3..].trim()))
     }

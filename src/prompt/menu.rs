@@ -77,7 +77,7 @@ impl Menu {
 
 impl Prompt<'_> {
     pub(super) fn next_in_menu(&self, mut menu: Menu, answerer: &Answerer) -> Result<Edit> {
-        let at = menu.at.map_or(0, |at| (at + 1) % menu.items.len());
+        let at = menu.at.map_or(0, |at| at.wrapping_add(1) % menu.items.len());
         menu.at = Some(at);
         let command = |checked, source| Answer::Command { checked, source, alternatives: Vec::new() };
         let (answer, request) = match &menu.items[at].0 {

@@ -57,6 +57,12 @@ fn a_change_keeps_the_rest_of_the_command() {
 }
 
 #[test]
+fn a_line_of_a_million_quoted_marks_is_refused() {
+    let [action, _, notes] = press(&Home::new(), &format!("echo '{}", " # ".repeat(1 << 20)), "");
+    assert!(action == "keep" && notes.contains("over 4 KB"), "{notes}");
+}
+
+#[test]
 fn a_failure_is_mended_but_nothing_is_destroyed_on_a_guess() {
     let home = Home::new();
     ["src/main.py", "build/x", "deploy.sh", ".git/refs/heads/main"]

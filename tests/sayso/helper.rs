@@ -128,6 +128,16 @@ fn garbage_and_half_messages_do_not_stop_it_serving() {
 }
 
 #[test]
+fn a_state_with_any_menu_position_gets_an_edit() {
+    let home = Home::new();
+    used(&home);
+    let state = serde_json::json!({"line": "ls", "menu": {"items": [[{"Line": "pwd"}, ""]], "at": usize::MAX, "is_guessing": true}});
+    let mut stream = UnixStream::connect(socket(&home)).unwrap();
+    write!(stream, "op=key\0key=ask\0line=ls\0state={state}\0\0").unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().contains("edit=replace\x1fpwd"));
+}
+
+#[test]
 fn a_slow_answer_does_not_hold_recipes_up() {
     let mut home = Home::new();
     let endpoint = Endpoint::serving(&mut home);

@@ -40,7 +40,19 @@ impl Edit {
             Action::Swap(line) => ("swap", line.as_str()),
         };
         let cursor = self.cursor.map(|cursor| cursor.to_string()).unwrap_or_default();
-        [action, &line.replace(SEPARATOR, " "), &cursor, &self.blank.to_string(), &self.notes, &self.state, ""]
+        [action, line, &cursor, &self.blank.to_string(), &self.notes, &self.state, ""]
+            .map(|field| field.replace(SEPARATOR, " "))
             .join(SEPARATOR)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_separator_from_the_shell_makes_no_field() {
+        let edit = Edit { state: "c\x1fd".into(), ..Edit::of(Action::Replace("a\x1fb".into())) };
+        assert_eq!(edit.encode().split(SEPARATOR).collect::<Vec<_>>(), ["replace", "a b", "", "0", "", "c d", ""]);
     }
 }

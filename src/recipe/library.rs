@@ -62,7 +62,13 @@ impl Library {
     /// The built-in recipes and those in `user_files`, which replace any of the same id. Without an `encoder`,
     /// they match by their words alone.
     pub fn load(user_files: &[PathBuf], encoder: Option<Encoder>) -> Self {
-        let built_in: Vec<_> = BUILT_IN.files().collect();
+        Self::load_part("", user_files, encoder)
+    }
+
+    /// The same, with only those built-in files whose names start with `prefix`.
+    pub fn load_part(prefix: &str, user_files: &[PathBuf], encoder: Option<Encoder>) -> Self {
+        let built_in: Vec<_> =
+            BUILT_IN.files().filter(|file| file.path().to_string_lossy().starts_with(prefix)).collect();
         let ours = built_in
             .par_iter()
             .map(|file| load(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or_default(), false));

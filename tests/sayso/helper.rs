@@ -12,13 +12,22 @@ use crate::support::endpoint::Endpoint;
 use crate::support::{Home, PROGRAM, Run, eventually, is_alive};
 
 /// Uses the helper, and returns its pid.
-fn used(home: &Home) -> u64 {
+pub fn used(home: &Home) -> u64 {
     assert_eq!(home.run(&["explain", "--json", "true"]).json()["risk"], "none");
     home.status()["pid"].as_u64().unwrap()
 }
 
-fn socket(home: &Home) -> PathBuf {
+pub fn socket(home: &Home) -> PathBuf {
     home.status()["socket"].as_str().unwrap().into()
+}
+
+/// How many processes serve `home`.
+pub fn helpers(home: &Home) -> usize {
+    let data = home.path("sayso/data");
+    let is_ours = |entry: &std::fs::DirEntry| {
+        std::fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(data.to_str().unwrap()))
+    };
+    std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count()
 }
 
 #[test]
@@ -38,11 +47,7 @@ fn twenty_callers_at_once_share_one_helper() {
     let callers: Vec<_> =
         (0..20).map(|_| home.sayso(&["explain", "true"]).stdout(Stdio::null()).spawn().unwrap()).collect();
     assert!(callers.into_iter().all(|mut caller| caller.wait().unwrap().success()));
-    let data = home.path("sayso/data");
-    let is_ours = |entry: &std::fs::DirEntry| {
-        std::fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(data.to_str().unwrap()))
-    };
-    assert!(eventually(|| std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count() == 1));
+    assert!(eventually(|| helpers(&home) == 1));
 }
 
 #[test]
@@ -116,6 +121,16 @@ fn garbage_and_half_messages_do_not_stop_it_serving() {
         assert_eq!(&reply, b"error=");
     }
     assert_eq!(used(&home), pid);
+}
+
+#[test]
+fn a_state_with_any_menu_position_gets_an_edit() {
+    let home = Home::new();
+    used(&home);
+    let state = serde_json::json!({"line": "ls", "menu": {"items": [[{"Line": "pwd"}, ""]], "at": usize::MAX, "is_guessing": true}});
+    let mut stream = UnixStream::connect(socket(&home)).unwrap();
+    write!(stream, "op=key\0key=ask\0line=ls\0state={state}\0\0").unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().contains("edit=replace\x1fpwd"));
 }
 
 #[test]

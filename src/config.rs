@@ -191,16 +191,13 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) ->
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The text of a file that the user wrote. A byte-order mark names its encoding, and without one it must be UTF-8.
+/// The text of a file that the user wrote, in UTF-8. An error names the file.
 pub fn read_text(path: &Path) -> Result<String> {
     let read = || -> Result<String> {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a plain file");
         ensure!(metadata.len() <= MAX_TEXT_BYTES, "it is over {} MB", MAX_TEXT_BYTES >> 20);
-        let bytes = std::fs::read(path)?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        ensure!(!is_malformed, "it is not UTF-8 text");
-        Ok(text.into_owned())
+        Ok(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned())
     };
     read().with_context(|| path.display().to_string())
 }

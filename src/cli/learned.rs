@@ -9,14 +9,12 @@ use super::output::login_shell;
 use super::{complain, say};
 use crate::answer::lessons::lesson;
 use crate::check::Checker;
-use crate::config::Paths;
+use crate::config::{Paths, read_text};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
 use crate::request::Request;
 use crate::store::{Lesson, Stance, Store};
 use crate::text::{counted, pattern, visible};
-
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Learned {
@@ -128,9 +126,8 @@ fn set_preference(store: &Store, program: &str, stance: Stance) -> Result<()> {
 
 /// Takes in a file that `export` wrote.
 pub fn import(file: &Path, paths: &Paths) -> Result<()> {
-    ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, "{} is over {} MB", file.display(), MAX_FILE_BYTES >> 20);
-    let read = || anyhow::Ok(toml::from_str::<Exported>(&std::fs::read_to_string(file)?)?);
-    let exported = read().with_context(|| format!("{} is not what `sayso recipes export` writes", file.display()))?;
+    let exported = toml::from_str::<Exported>(&read_text(file)?)
+        .with_context(|| format!("{} is not what `sayso recipes export` writes", file.display()))?;
     let (store, docs) = (Store::new(paths), Docs::new(paths.index()));
     let lesson = |pair: &Pair| {
         pair.lesson(&docs).inspect_err(|error| complain(&format!("skipped {:?}: {error:#}", pair.request))).ok()

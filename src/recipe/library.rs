@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use include_dir::{Dir, include_dir};
 use rayon::prelude::*;
 
@@ -14,14 +14,12 @@ use super::lexicon::Lexicon;
 use super::meaning::Interpreter;
 use super::shortlist::Postings;
 use super::slot::Scope;
-use crate::config::{Paths, files_ending};
+use crate::config::{Paths, files_ending, read_text};
 use crate::model::encoder::Encoder;
 use crate::request::{Class, Concept, VOCABULARY};
 use crate::settings::project::Project;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
-
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct Library {
@@ -74,7 +72,7 @@ impl Library {
             .map(|file| load(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or_default(), false));
         let theirs = user_files.par_iter().map(|path| {
             let name = path.display().to_string();
-            load(&name, &read(path).with_context(|| name.clone())?, true)
+            load(&name, &read_text(path)?, true)
         });
         let mut library = Self::default();
         let (mut recipes, mut family_numbers) = (Vec::new(), HashMap::new());
@@ -137,11 +135,6 @@ impl Library {
         let compiled = recipe.compiled.get_or_init(compile).as_ref();
         compiled.map_err(|fault| anyhow!("{}: recipe {}: {fault}", recipe.topic.file, recipe.source.id))
     }
-}
-
-pub(super) fn read(path: &Path) -> Result<String> {
-    ensure!(path.metadata()?.len() <= MAX_FILE_BYTES, "it is over {} MB", MAX_FILE_BYTES >> 20);
-    Ok(std::fs::read_to_string(path)?)
 }
 
 fn load(name: &str, text: &str, is_users: bool) -> Result<Loaded> {

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::format::Several;
-use super::library::read;
 use super::slot::Scope;
-use crate::config::files_ending;
+use crate::config::{files_ending, read_text};
 use crate::request::{Class, VOCABULARY};
 use crate::text::pattern;
 
@@ -166,8 +165,7 @@ impl Import {
 }
 
 fn parse<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    let parse = || anyhow::Ok(serde_json::from_str(read(file)?.trim_start_matches('\u{feff}'))?);
-    parse().with_context(|| file.display().to_string())
+    serde_json::from_str(&read_text(file)?).with_context(|| file.display().to_string())
 }
 
 fn with_lower_keys(value: Value) -> Value {

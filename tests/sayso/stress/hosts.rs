@@ -4,8 +4,7 @@ use nix::unistd::sethostname;
 
 use super::*;
 use crate::helper::used;
-use crate::support::is_alive;
-use crate::support::eventually;
+use crate::support::{eventually, is_alive};
 
 fn indexes(home: &Home) -> Vec<String> {
     data_files(home, "").into_iter().filter(|name| name.starts_with("index")).collect()

@@ -56,6 +56,7 @@ impl Answerer<'_> {
         match Endpoint::of(self.host) {
             Some(endpoint) => self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed"),
             None => {
+                crate::model::cpu::check()?;
                 ensure!(self.model.installed().is_some(), "no model is installed: `sayso setup` gets one");
                 self.ask_model(brief, checker).context("the model failed")
             }

@@ -8,7 +8,7 @@ use crate::helper::{self, client, message::Message};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
 use crate::model::installed::Installed;
-use crate::model::{catalogue, encoder, engine, gguf};
+use crate::model::{catalogue, cpu, encoder, engine, gguf};
 use crate::prompt::display::{Row, Tone};
 use crate::recipe::{Library, users_recipe_files};
 use crate::redact::Masked;
@@ -36,10 +36,10 @@ pub fn run() -> Result<ExitCode> {
             Row::new("index", &error.to_string(), if paths.index().exists() { Tone::Danger } else { Tone::Doubt })
         }
     });
-    rows.extend([encoder_row(&paths), model_row(&paths)]);
-    let cpu =
-        format!("{} threads; instruction set {}", engine::default_threads(), engine::instruction_sets().join(" "));
-    rows.push(Row::new("cpu", &cpu, Tone::Plain));
+    match cpu::instruction_sets() {
+        Ok(sets) => rows.extend([encoder_row(&paths), model_row(&paths), cpu_row(&sets)]),
+        Err(error) => rows.push(Row::new("cpu", &format!("no encoder or model runs, as {error}"), Tone::Doubt)),
+    }
     let endpoint =
         host.variable("SAYSO_ENDPOINT_URL").map(|url| format!("{} takes the model's place", Masked::new(url).text));
     rows.extend(endpoint.map(|text| Row::new("endpoint", &text, Tone::Plain)));
@@ -105,6 +105,14 @@ fn model_row(paths: &Paths) -> Row {
     }
 }
 
+fn cpu_row(sets: &[String]) -> Row {
+    let text = format!("{} threads; instruction set {}", engine::default_threads(), sets.join(" "));
+    match cpu::wasted_sets().join(" ").as_str() {
+        "" => Row::new("cpu", &text, Tone::Plain),
+        wasted => Row::new("cpu", &format!("{text}; built without {wasted}, so models are slow"), Tone::Doubt),
+    }
+}
+
 fn shell_row(shell: Shell, host: &Host) -> Option<Row> {
     let output = Command::new(host.which(shell.name())?).arg("--version").output().ok()?;
     let version = pattern!(r"(\d+)\.\d+[.\d]*").captures(str::from_utf8(&output.stdout).ok()?)?;
@@ -113,13 +121,15 @@ fn shell_row(shell: Shell, host: &Host) -> Option<Row> {
         Shell::Bash => ("~/.bashrc", r#"eval "$(sayso init bash)""#),
         Shell::Fish => ("~/.config/fish/config.fish", "sayso init fish | source"),
     };
-    let is_loaded = std::fs::read(host.resolve(file)).is_ok_and(|rc| String::from_utf8_lossy(&rc).contains("sayso"));
-    let (state, tone) = match () {
-        () if shell == Shell::Bash && version[1].parse() == Ok(3) => {
+    let loads =
+        |file: &&str| std::fs::read(host.resolve(file)).is_ok_and(|rc| String::from_utf8_lossy(&rc).contains("sayso"));
+    let plugin = (shell == Shell::Fish).then_some("~/.config/fish/conf.d/sayso.fish");
+    let (state, tone) = match [file].into_iter().chain(plugin).find(loads) {
+        _ if shell == Shell::Bash && version[1].parse() == Ok(3) => {
             ("too old for the widget; `sayso ask` works".to_owned(), Tone::Doubt)
         }
-        () if is_loaded => (format!("loaded by {file}"), Tone::Plain),
-        () => (format!("to load the widget, add to {file}: {line}"), Tone::Doubt),
+        Some(file) => (format!("loaded by {file}"), Tone::Plain),
+        None => (format!("to load the widget, add to {file}: {line}"), Tone::Doubt),
     };
     Some(Row::new(shell.name(), &format!("{}; {state}", &version[0]), tone))
 }

@@ -9,7 +9,7 @@ use crate::config::Paths;
 use crate::model::catalogue::{self, Entry};
 use crate::model::hub::{self, Reference};
 use crate::model::installed::{Installed, whole_file};
-use crate::model::{engine, gguf};
+use crate::model::{cpu, engine, gguf};
 use crate::prompt::display::{Row, Tone};
 use crate::text::{byte_size, visible};
 
@@ -43,6 +43,7 @@ impl Model {
         match self {
             Self::List => list(models)?,
             Self::Use { model: wanted, lora, no_lora, yes } => {
+                cpu::check()?;
                 let lora = lora.as_deref().map(whole_file).transpose()?;
                 paths.create_data()?;
                 let known = installed(&wanted).filter(|model| gguf::is_whole(&model.file));

@@ -12,7 +12,7 @@ use crate::index::{build, tldr};
 use crate::model::catalogue::{self, Entry};
 use crate::model::download::{self, Refused};
 use crate::model::installed::Installed;
-use crate::model::{encoder, gguf, hub};
+use crate::model::{cpu, encoder, gguf, hub};
 use crate::text::byte_size;
 
 const MAX_TLDR_BYTES: u64 = 100 << 20;
@@ -48,6 +48,10 @@ impl Setup {
         let bar = |pages| download::progress_bar(pages, "{pos}/{len}").with_message("man pages");
         let counts = build::build_for(&Host::current(Shell::default()), &paths.index(), &paths.tldr_archive(), bar)?;
         say(format_args!("Indexed {counts}."))?;
+        if let Err(error) = cpu::check() {
+            say(format_args!("No encoder or model was installed, as {error}. Recipes and endpoints work."))?;
+            return Ok(ExitCode::SUCCESS);
+        }
         if let Err(error) = install_encoder(&paths.encoder()) {
             complain(&format!("cannot install the encoder: {error:#}. Without it, recipes know fewer wordings"));
         }

@@ -1,6 +1,5 @@
 //! Greedy decoding with llama.cpp, a guessed run of tokens at a time. Only the helper's child process loads a language model.
 
-use std::ffi::CStr;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::Path;
@@ -18,7 +17,7 @@ use llama_cpp_2::token::LlamaToken;
 
 use super::chat::{Brief, Message};
 use super::installed::Installed;
-use super::{Completion, Opening, Speed, Wanted, adapter, guess, reply};
+use super::{Completion, Opening, Speed, Wanted, adapter, cpu, guess, reply};
 
 /// Each takes 200 KB in a model of 1.7B. A tuned one needs no room for lessons.
 const CONTEXT_TOKENS: u32 = 768;
@@ -42,14 +41,6 @@ pub(super) fn silence_logs() {
     llama_cpp_2::send_logs_to_tracing(llama_cpp_2::LogOptions::default().with_logs_enabled(false));
 }
 
-/// The vector instructions that llama.cpp was built to use.
-pub fn instruction_sets() -> Vec<String> {
-    // SAFETY: llama.cpp returns a string of its own, which is copied before any other call.
-    let report = unsafe { CStr::from_ptr(llama_cpp_sys_2::llama_print_system_info()) }.to_string_lossy().into_owned();
-    let enabled = report.split(['|', ':']).filter_map(|feature| feature.trim().strip_suffix(" = 1"));
-    enabled.filter(|name| !matches!(*name, "LLAMAFILE" | "REPACK" | "OPENMP")).map(str::to_owned).collect()
-}
-
 /// llama.cpp may be started only once in a process.
 pub(super) static BACKEND: LazyLock<LlamaBackend> = LazyLock::new(|| {
     silence_logs();
@@ -64,6 +55,7 @@ pub struct Weights {
 
 impl Weights {
     pub fn load(installed: &Installed) -> Result<Self> {
+        cpu::check()?;
         // Weights are repacked for this CPU as they load. Mapping the file as well would keep them in memory twice.
         let params = LlamaModelParams::default().with_use_mmap(false);
         let model = LlamaModel::load_from_file(&BACKEND, &installed.file, &params);

@@ -5,6 +5,7 @@ pub mod catalogue;
 pub mod chat;
 pub mod child;
 mod convert;
+pub mod cpu;
 pub mod download;
 pub mod encoder;
 pub mod endpoint;

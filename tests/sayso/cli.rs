@@ -226,7 +226,7 @@ fn doctor_names_the_instruction_set_and_a_damaged_index() {
     let home = Home::new();
     let healthy = home.run(&["doctor"]);
     assert!(
-        healthy.status == 0 && healthy.stdout.contains(&sayso::model::engine::instruction_sets().join(" ")),
+        healthy.status == 0 && healthy.stdout.contains(&sayso::model::cpu::instruction_sets().unwrap().join(" ")),
         "{healthy:?}"
     );
     #[cfg(target_feature = "avx2")]

@@ -44,9 +44,9 @@ pub fn recipe_ids() -> impl Iterator<Item = &'static str> {
 }
 
 impl Encoder {
-    /// `None` unless `sayso setup` has put the base model in `folder`.
+    /// `None` unless `sayso setup` has put the base model in `folder`, and this CPU can run it.
     pub fn open(folder: &Path) -> Option<Self> {
-        let folder: PathBuf = is_downloaded(folder).then(|| folder.into())?;
+        let folder: PathBuf = (is_downloaded(folder) && super::cpu::check().is_ok()).then(|| folder.into())?;
         let (orders, received) = mpsc::channel::<Order>();
         std::thread::spawn(move || -> anyhow::Result<()> {
             // In a pool of its own, as every thread of the shared one may be waiting for a reply.

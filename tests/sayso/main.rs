@@ -9,6 +9,7 @@ mod helper;
 mod keys;
 mod layers;
 mod learning;
+mod manual;
 mod model;
 mod ndf;
 mod neighbours;

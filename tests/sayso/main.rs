@@ -13,6 +13,7 @@ mod manual;
 mod model;
 mod ndf;
 mod neighbours;
+mod plugins;
 mod properties;
 mod recipes;
 mod settings;

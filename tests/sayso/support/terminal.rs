@@ -73,11 +73,16 @@ impl Terminal {
 
     /// Starts the shell, with the rc lines `before` and `after` around the one that loads sayso.
     pub fn start(self, width: usize, before: &str, after: &str) -> Self {
+        let lines = [before, self.shell.init(), after].join("\n");
+        self.start_with(width, &lines)
+    }
+
+    /// Starts the shell with these rc `lines`, which need not load sayso.
+    pub fn start_with(self, width: usize, lines: &str) -> Self {
         let file = self.shell.pick([".zshrc", ".bashrc", ".config/fish/config.fish"]);
         let prompt = self.shell.pick(["PS1='ready> '", "PS1='ready> '", "function fish_prompt; printf 'ready> '; end"]);
         let quiet = self.shell.pick(["", "", "set fish_greeting; set fish_autosuggestion_enabled 0"]);
-        let init = self.shell.init();
-        self.home.write(file, [prompt, quiet, before, init, after].join("\n"));
+        self.home.write(file, [prompt, quiet, lines].join("\n"));
         // Keeps fish from reading every man page for its completions.
         for folder in [".local/share/fish/generated_completions", ".cache/fish/generated_completions"] {
             std::fs::create_dir_all(self.home.path(folder)).unwrap();

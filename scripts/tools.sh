@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Installing system packages, for install.sh and test.sh. With $yes set, nothing is asked.
+# What the scripts share, mostly for installing system packages. With $yes set, nothing is asked.
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
@@ -12,6 +12,11 @@ agree() {
   [ -n "${yes-}" ] && return
   { printf '%s [Y/n] ' "$1" >/dev/tty && read -r reply </dev/tty; } 2>/dev/null || return 1
   case $reply in '' | [Yy]*) ;; *) return 1 ;; esac
+}
+
+# Of standard input.
+sha256() {
+  if has sha256sum; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
 }
 
 as_root() {

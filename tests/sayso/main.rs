@@ -6,6 +6,7 @@ mod downloads;
 mod encoder;
 mod events;
 mod helper;
+mod install;
 mod keys;
 mod layers;
 mod learning;

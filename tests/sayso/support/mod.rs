@@ -56,11 +56,16 @@ impl Home {
         command
     }
 
-    /// sayso, with no terminal that it could ask.
-    pub fn sayso(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command(self.path("bin/sayso"));
+    /// `program`, with no terminal that it could ask.
+    pub fn detached(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = self.command(program);
         // SAFETY: setsid is safe to call between fork and exec.
         unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, || Ok(nix::unistd::setsid().map(drop)?)) };
+        command
+    }
+
+    pub fn sayso(&self, arguments: &[&str]) -> Command {
+        let mut command = self.detached(self.path("bin/sayso"));
         command.args(arguments);
         command
     }

@@ -206,9 +206,9 @@ uninstall_all() {
   elif { [ -e "$1" ] || [ -e "$2" ] || [ -e "$3" ] || [ -e "$4" ]; } &&
     agree "Delete the index, tldr pages and downloaded models in $data/sayso?"; then
     rm -rf "$@"
-    rmdir "$data/sayso" 2>/dev/null || true
     echo "Deleted the index, tldr pages and downloaded models."
   fi
+  rmdir "$data/sayso" 2>/dev/null || true
   for folder in "$config/sayso" "$data/sayso"; do
     [ ! -d "$folder" ] || echo "Kept $folder; --uninstall --purge deletes it."
   done

@@ -34,24 +34,24 @@ check_recipes() {
 }
 
 check_encoder() {
-  expect 'The encoder is installed' "$@" setup --no-model
-  # No recipe has this wording.
-  expect '^uptime' "$@" ask --command-only how long has this machine been switched on
+  # Without the encoder, this answer has a doubt.
+  expect '"unverified":\[\]' "$@" ask --json how long has this machine been switched on
   if [ "$(uname -m)" = x86_64 ]; then expect 'instruction set.* AVX2' "$@" doctor; fi
 }
 
-# Nothing but the program, a shell and the files that name lookups read.
+# Nothing but the program, busybox and the files that lookups read. HOME is not set.
 check_bare_root() {
   set -- bwrap --unshare-pid --die-with-parent --proc /proc --dev /dev --tmpfs /tmp --ro-bind "$scratch/etc" /etc \
     --ro-bind "$program" /bin/sayso --ro-bind "$(command -v busybox)" /bin/busybox --symlink busybox /bin/sh \
-    --symlink busybox /bin/find --bind "$home" /home --chdir /home --clearenv --setenv PATH /bin
+    --symlink busybox /bin/find --symlink busybox /bin/uptime --bind "$home" /home/user --chdir /home/user \
+    --clearenv --setenv PATH /bin
   mkdir "$scratch/etc"
-  echo "user:x:$(id -u):$(id -g)::/home:/bin/sh" >"$scratch/etc/passwd"
+  echo "user:x:$(id -u):$(id -g)::/home/user:/bin/sh" >"$scratch/etc/passwd"
   echo '127.0.0.1 endpoint.test' >"$scratch/etc/hosts"
   printf 'passwd: absent\nhosts: absent\n' >"$scratch/etc/nsswitch.conf"
   check_recipes "$@" sayso
-  expect '/home/.local/share/sayso' "$@" sayso doctor
-  expect '^uptime' "$@" sayso ask --command-only how long has this machine been switched on
+  expect '/home/user/.local/share/sayso' "$@" sayso doctor
+  check_encoder "$@" sayso
   expect 'refused' "$@" --unshare-net --setenv SAYSO_ENDPOINT_URL http://endpoint.test:9/v1 sayso ask qwzx vbnm
 }
 
@@ -59,7 +59,8 @@ check_bare_root() {
 check_old_cpu() {
   runtime=$(at_home "$program" socket)
   at_home "$program" stop >/dev/null
-  at_home qemu-x86_64 -cpu "$1" "$program" helper "$home/.config/sayso" "$home/.local/share/sayso" "${runtime%/*}" &
+  at_home qemu-x86_64 -cpu "$1" "$program" helper "$home/.config/sayso" "$home/.local/share/sayso" "${runtime%/*}" \
+    2>/dev/null &
   until [ -S "$runtime" ]; do
     kill -0 $! || fail "the helper does not start on $1"
     sleep 1
@@ -91,6 +92,7 @@ case ${1-} in
   *) fail "usage: scripts/check-install.sh crate | git | archive FILE" ;;
 esac
 check_recipes "$program"
+expect 'The encoder is installed' "$program" setup --no-model
 check_encoder "$program"
 if [ "$1" = archive ] && [ "$(uname)" = Linux ]; then
   check_bare_root

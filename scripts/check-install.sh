@@ -101,4 +101,4 @@ if [ "$1" = archive ] && [ "$(uname)" = Linux ]; then
     check_old_cpu SandyBridge 'AVX2 FMA F16C BMI2'
   fi
 fi
-echo "sayso works when installed from the $1."
+echo "This installation works: $1."

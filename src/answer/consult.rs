@@ -8,6 +8,7 @@ use crate::check::Checker;
 use crate::command::Quoting;
 use crate::index::search::Hit;
 use crate::model::chat::{Brief, Message, NO_COMMAND};
+use crate::model::cpu;
 use crate::model::endpoint::Endpoint;
 use crate::model::installed::Installed;
 use crate::model::{Completion, Opening, reply};
@@ -54,6 +55,7 @@ impl Answerer<'_> {
         if let Some(endpoint) = Endpoint::of(self.host) {
             return self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed");
         }
+        cpu::check()?;
         let installed = self.model.installed().context("no model is installed: `sayso setup` gets one")?;
         self.ask_model(&installed, brief, checker).context("the model failed")
     }

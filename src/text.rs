@@ -93,9 +93,11 @@ impl std::ops::Deref for Pattern {
 }
 
 /// Unicode's own `\w` has 800 ranges, and takes 50 KB and a millisecond at each use. These blocks hold the living scripts.
+/// The gaps keep those without capitals apart, as `(?i)` visits every character of a range that has any.
+const WORD_CLASS: &str = r"[0-9A-Za-z_\x{c0}-\x{587}\x{591}-\x{109f}\x{10d0}-\x{10fa}\x{1100}-\x{137f}\x{1780}-\x{18af}\x{1e00}-\x{1fff}\x{3040}-\x{9fff}\x{ac00}-\x{d7ff}]";
+
 fn with_small_classes(source: &str) -> String {
-    let small =
-        |part: &str| part.replace(r"\w", r"[0-9A-Za-z_\x{c0}-\x{1fff}\x{3040}-\x{d7ff}]").replace(r"\d", "[0-9]");
+    let small = |part: &str| part.replace(r"\w", WORD_CLASS).replace(r"\d", "[0-9]");
     source.split(r"\\").map(small).collect::<Vec<_>>().join(r"\\")
 }
 

@@ -11,7 +11,6 @@ use crate::text::pattern;
 
 const MAX_HITS: usize = 4;
 const NAMED_FAVOUR: f32 = 2.0;
-const INSTALLED_FAVOUR: f32 = 1.4;
 const COMMON_FAVOUR: f32 = 1.2;
 
 /// Whether `token` names the program `name`, and is not just an English word.
@@ -45,12 +44,13 @@ pub fn nearest(request: &Request, docs: &Docs, host: &Host) -> Vec<Hit> {
         let factors = [
             (any(&|program| request.ruled_out.iter().any(|it| it == program)), 0.0),
             (named_program(page, request).is_some(), NAMED_FAVOUR),
-            (any(&|program| is_builtin(program) || host.installed(program).is_some()), INSTALLED_FAVOUR),
             (any(&is_packaged), COMMON_FAVOUR),
         ];
         factors.into_iter().filter(|(holds, _)| *holds).map(|(_, factor)| factor).product()
     };
-    docs.examples(&words, favour, MAX_HITS)
+    let is_installed =
+        |page: &str| programs(page).any(|program| is_builtin(program) || host.installed(program).is_some());
+    docs.examples(&words, favour, is_installed, MAX_HITS)
 }
 
 /// The shapes of value that suit a placeholder with this text.

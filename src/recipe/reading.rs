@@ -229,7 +229,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn all(&self) -> Tokens {
-        (0..self.words.len()).map(bit).sum()
+        Tokens::MAX.unbounded_shr(Tokens::BITS.saturating_sub(self.words.len() as u32))
     }
 
     pub fn weight(&self, tokens: Tokens) -> f32 {

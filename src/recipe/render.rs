@@ -114,7 +114,8 @@ pub fn made(recipe: &Compiled, alignment: &Alignment, request: &Request, host: &
 fn settle_sudo(command: &str, request: &Request, host: &Host) -> String {
     let command = command.strip_prefix("sudo ").filter(|rest| rest.starts_with("sudo ")).unwrap_or(command);
     let is_asked = request.tokens.iter().any(|token| token.is("sudo"));
-    if !(host.is_root && !is_asked || request.ruled_out.iter().any(|program| program == "sudo")) {
+    let is_unwanted = host.is_root && !is_asked || request.ruled_out.iter().any(|program| program == "sudo");
+    if !is_unwanted || !command.contains("sudo") {
         return command.to_owned();
     }
     let line = Line::parse(command, &Host::default()).unwrap_or_default();

@@ -21,8 +21,10 @@ const SAID_BONUS: f32 = 0.02;
 pub struct Postings {
     recipes: HashMap<Concept, Vec<u32>>,
     families: HashMap<Concept, Vec<u32>>,
-    /// For each recipe, the families that it uses.
-    uses: Vec<Vec<u32>>,
+    /// Each set of families that some recipe uses.
+    family_sets: Vec<Vec<u32>>,
+    /// For each recipe, its place among those, and whether it takes the rest of a request.
+    traits: Vec<(u32, bool)>,
     /// For each phrasing of each recipe, some of its `needed_bits`, which rule most out at a glance.
     needs: Vec<Box<[[u128; NEEDS_KEPT]]>>,
     family_count: usize,
@@ -39,10 +41,12 @@ impl Postings {
     }
 
     pub fn add_recipe(&mut self, recipe: &Recipe, words: &[Concept], families: Vec<u32>) {
-        let number = self.uses.len() as u32;
+        let number = self.traits.len() as u32;
         words.iter().for_each(|word| self.recipes.entry(*word).or_default().push(number));
         self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
-        self.uses.push(families);
+        let set = self.family_sets.iter().rposition(|set| *set == families).unwrap_or(self.family_sets.len());
+        self.family_sets.extend((set == self.family_sets.len()).then_some(families));
+        self.traits.push((set as u32, recipe.takes_rest));
         let needs = |phrasing: &Phrasing| {
             let bits = phrasing.needed_bits(Class::Plain);
             std::array::from_fn(|at| bits.get(at).copied().unwrap_or(u128::MAX))
@@ -58,28 +62,30 @@ impl Postings {
 
     pub fn shortlist(&self, recipes: &[Recipe], reading: &Reading) -> Vec<usize> {
         // The telling tokens that each recipe and family knows.
-        let mut own: HashMap<u32, Tokens> = self.general.iter().map(|recipe| (*recipe, 0)).collect();
+        let mut own: Vec<Tokens> = vec![0; self.traits.len()];
         let mut shared: Vec<Tokens> = vec![0; self.family_count];
         for (at, word) in reading.words.iter().enumerate() {
             let concepts = word.token.concept.iter().chain(&word.token.parts).chain(&word.implies);
             for concept in concepts.filter(|concept| concept.class() >= Class::Scope) {
-                self.recipes
-                    .get(concept)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|recipe| *own.entry(*recipe).or_default() |= bit(at));
+                self.recipes.get(concept).into_iter().flatten().for_each(|recipe| own[*recipe as usize] |= bit(at));
                 self.families.get(concept).into_iter().flatten().for_each(|family| shared[*family as usize] |= bit(at));
             }
         }
         let least: Vec<f32> = reading.words.iter().map(least_cost).collect();
-        let unexplained = |(recipe, known): (u32, Tokens)| {
-            let known = self.uses[recipe as usize].iter().fold(known, |known, family| known | shared[*family as usize]);
-            let cost: f32 = positions(reading.all() & !known).map(|at| least[at]).sum();
-            (if recipes[recipe as usize].takes_rest { 0.3 * cost } else { cost }, recipe as usize)
+        let costly = positions(reading.all()).filter(|at| least[*at] != 0.0).map(bit).sum::<Tokens>();
+        let unknown_to = |set: &Vec<u32>| set.iter().fold(costly, |left, family| left & !shared[*family as usize]);
+        let unknown: Vec<Tokens> = self.family_sets.iter().map(unknown_to).collect();
+        let unexplained = |recipe: usize| {
+            let (set, takes_rest) = self.traits[recipe];
+            let cost = positions(unknown[set as usize] & !own[recipe]).fold(0.0, |cost, at| cost + least[at]);
+            (if takes_rest { 0.3 * cost } else { cost }, recipe)
         };
         let by_cost = |a: &(f32, usize), b: &(f32, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        let mut near: Vec<(f32, usize)> = own.into_iter().map(unexplained).collect();
-        near.sort_unstable_by(by_cost);
+        let general = self.general.iter().map(|recipe| *recipe as usize).filter(|recipe| own[*recipe] == 0);
+        let mut near: Vec<_> =
+            (0..own.len()).filter(|recipe| own[*recipe] != 0).chain(general).map(unexplained).collect();
+        // No cost is negative, so their bits are in the same order.
+        near.sort_unstable_by_key(|(cost, recipe)| u64::from(cost.to_bits()) << 32 | *recipe as u64);
 
         let mut best = f32::MAX;
         let mut kept = Vec::new();

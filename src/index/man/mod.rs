@@ -60,24 +60,21 @@ impl Page {
 }
 
 /// The folders that hold commands' pages: beside `program`, on `MANPATH`, then beside each folder of `PATH`.
-pub(super) fn section_folders(program: Option<&Path>, host: &Host) -> Vec<PathBuf> {
+pub(super) fn section_folders(program: Option<&Path>, host: &Host) -> impl Iterator<Item = PathBuf> {
     let beside = |bin: &Path| bin.parent().into_iter().flat_map(|at| [at.join("share/man"), at.join("man")]).collect();
     let own: Vec<PathBuf> = program.and_then(Path::parent).map(beside).unwrap_or_default();
     let listed = host.folders("MANPATH").map(Path::to_path_buf);
-    let mut roots: Vec<PathBuf> = Vec::new();
-    for root in own.into_iter().chain(listed).chain(host.folders("PATH").flat_map(beside)) {
-        if !roots.contains(&root) && root.is_dir() {
-            roots.push(root);
-        }
-    }
-    roots.iter().flat_map(|root| SECTIONS.map(|section| root.join(format!("man{section}")))).collect()
+    let mut seen = std::collections::HashSet::new();
+    let roots = own.into_iter().chain(listed).chain(host.folders("PATH").flat_map(beside));
+    let roots = roots.filter(move |root| seen.insert(root.clone()) && root.is_dir());
+    roots.flat_map(|root| SECTIONS.map(|section| root.join(format!("man{section}"))))
 }
 
 pub(super) fn locate(name: &str, program: Option<&Path>, host: &Host) -> Option<(PathBuf, Stamp)> {
     if name.contains('/') {
         return None;
     }
-    section_folders(program, host).into_iter().find_map(|folder| {
+    section_folders(program, host).find_map(|folder| {
         let section = folder.file_name()?.to_str()?.strip_prefix("man")?;
         [".gz", "", "ssl.gz", "ssl", ".zst"].into_iter().find_map(|ending| {
             let source = folder.join(format!("{name}.{section}{ending}"));

@@ -16,6 +16,9 @@ _sayso() {
             ",$1")
                 cmd="sayso"
                 ;;
+            sayso,agent)
+                cmd="sayso__subcmd__agent"
+                ;;
             sayso,ask)
                 cmd="sayso__subcmd__ask"
                 ;;
@@ -45,6 +48,27 @@ _sayso() {
                 ;;
             sayso,trust)
                 cmd="sayso__subcmd__trust"
+                ;;
+            sayso__subcmd__agent,conversations)
+                cmd="sayso__subcmd__agent__subcmd__conversations"
+                ;;
+            sayso__subcmd__agent,report)
+                cmd="sayso__subcmd__agent__subcmd__report"
+                ;;
+            sayso__subcmd__agent,server)
+                cmd="sayso__subcmd__agent__subcmd__server"
+                ;;
+            sayso__subcmd__agent,tasks)
+                cmd="sayso__subcmd__agent__subcmd__tasks"
+                ;;
+            sayso__subcmd__agent__subcmd__server,start)
+                cmd="sayso__subcmd__agent__subcmd__server__subcmd__start"
+                ;;
+            sayso__subcmd__agent__subcmd__server,status)
+                cmd="sayso__subcmd__agent__subcmd__server__subcmd__status"
+                ;;
+            sayso__subcmd__agent__subcmd__server,stop)
+                cmd="sayso__subcmd__agent__subcmd__server__subcmd__stop"
                 ;;
             sayso__subcmd__model,list)
                 cmd="sayso__subcmd__model__subcmd__list"
@@ -92,8 +116,132 @@ _sayso() {
 
     case "${cmd}" in
         sayso)
-            opts="-h -V --help --version init ask explain setup model recipes trust status stop doctor"
+            opts="-h -V --help --version init ask explain agent setup model recipes trust status stop doctor"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent)
+            opts="-h --oneshot --resume --allow --persona --reasoning --no-stream --trace --help server conversations tasks report"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --resume)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --allow)
+                    COMPREPLY=($(compgen -W "commands destructive sudo writes network mcp outside credentials all" -- "${cur}"))
+                    return 0
+                    ;;
+                --persona)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__conversations)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__report)
+            opts="-h --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__server)
+            opts="-h --help start stop status"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__server__subcmd__start)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__server__subcmd__status)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__server__subcmd__stop)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sayso__subcmd__agent__subcmd__tasks)
+            opts="-h --stop --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi

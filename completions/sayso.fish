@@ -29,6 +29,7 @@ complete -c sayso -n "__fish_sayso_needs_command" -s V -l version -d 'Print vers
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "init" -d 'Print the widget script for a shell'
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "ask" -d 'Turn a request into a checked command'
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "explain" -d 'Show notes, findings and risk for a command, without running it'
+complete -c sayso -n "__fish_sayso_needs_command" -f -a "agent" -d 'Work on a longer job with a model that looks, decides and acts, asking before it changes anything'
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "setup" -d 'Fetch the tldr pages and a model, and build the index'
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "model" -d 'List, choose and remove language models'
 complete -c sayso -n "__fish_sayso_needs_command" -f -a "recipes" -d 'List, search and check recipes, and manage what sayso has learned'
@@ -52,6 +53,35 @@ fish\t''"
 complete -c sayso -n "__fish_sayso_using_subcommand explain" -l request -d 'Also check the command against this request' -r
 complete -c sayso -n "__fish_sayso_using_subcommand explain" -l json -d 'Print one JSON object'
 complete -c sayso -n "__fish_sayso_using_subcommand explain" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l resume -d 'Go on with a conversation [default: the latest in this folder]' -r
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l allow -d 'Grant these without asking' -r -f -a "commands\t'Commands that the checker does not find destructive'
+destructive\t'With `commands`: those that it does'
+sudo\t'With `commands`: those that use sudo'
+writes\t'Writing files, and storing preferences'
+network\t'Fetching and searching the web'
+mcp\t'Calling the tools of MCP servers'
+outside\t'File tools outside the working directory'
+credentials\t'Reading credential files, and using masked secrets'
+all\t'All of these. Critical commands are still refused'"
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l persona -d 'Start with this persona' -r
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l oneshot -d 'Take one prompt from standard input, and print only the answer on standard output'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l reasoning -d 'Show the model\'s reasoning'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l no-stream -d 'Ask the server for whole replies'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -l trace -d 'Show the traffic with the server on standard error'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -f -a "server" -d 'Run an installed llama-server for the agent, on loopback'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -f -a "conversations" -d 'List the stored conversations, latest first'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -f -a "tasks" -d 'List the background tasks, or show one with its output'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and not __fish_seen_subcommand_from server conversations tasks report" -f -a "report" -d 'Summarise the tool calls'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from server" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from server" -f -a "start" -d 'Start it, and wait until its model is loaded'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from server" -f -a "stop" -d 'End it'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from server" -f -a "status" -d 'Say whether it runs; the exit status is 1 if not'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from conversations" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from tasks" -l stop -d 'End it'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from tasks" -s h -l help -d 'Print help'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from report" -l json -d 'Print JSON'
+complete -c sayso -n "__fish_sayso_using_subcommand agent; and __fish_seen_subcommand_from report" -s h -l help -d 'Print help'
 complete -c sayso -n "__fish_sayso_using_subcommand setup" -l model -d 'Install this model of the catalogue, not the first that the hub serves' -r
 complete -c sayso -n "__fish_sayso_using_subcommand setup" -l tldr -d 'Take the tldr archive from here, not from its official release' -r
 complete -c sayso -n "__fish_sayso_using_subcommand setup" -s y -l yes -d 'Download the language model without asking'

@@ -57,7 +57,7 @@ impl Agent {
             vec![main, format!("The working directory is {folder}, on {}. Today is {today}.", std::env::consts::OS)];
         parts.push(if conversation.depth > 0 { subagent } else { self.persona.borrow().text.clone() });
         parts.extend(self.approver.is_planning.get().then_some(planning));
-        let preferences = memory::preferences(&memory::all(&self.paths, |fault| self.screen.warn_once(fault)));
+        let preferences = memory::preferences(&self.paths, |fault| self.screen.warn_once(fault));
         parts.extend((!preferences.is_empty()).then(|| format!("The user's standing preferences:\n{preferences}")));
         self.screen.mask(&parts.iter().map(|part| part.trim()).collect::<Vec<_>>().join("\n\n"))
     }

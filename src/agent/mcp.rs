@@ -27,7 +27,7 @@ const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Deserialize)]
 struct File {
-    #[serde(rename = "mcpServers")]
+    #[serde(default, rename = "mcpServers", alias = "servers")]
     servers: BTreeMap<String, Entry>,
 }
 
@@ -36,9 +36,22 @@ struct File {
 struct Entry {
     command: Option<String>,
     args: Vec<String>,
-    env: BTreeMap<String, String>,
+    env: BTreeMap<String, Value>,
     cwd: Option<String>,
     disabled: bool,
+}
+
+impl Entry {
+    fn variables(&self) -> impl Iterator<Item = (&String, String)> {
+        self.env.iter().map(|(name, value)| (name, value.as_str().map_or_else(|| value.to_string(), expanded)))
+    }
+}
+
+/// `text` with each `${NAME}`, and a leading `~/`, taken from the environment.
+fn expanded(text: &str) -> String {
+    let value =
+        |found: &regex::Captures| std::env::var(found.get(1).map_or("HOME", |name| name.as_str())).unwrap_or_default();
+    pattern!(r"\$\{(\w+)\}|^~\B").replace_all(text, value).into_owned()
 }
 
 type Client = RunningService<RoleClient, ()>;
@@ -58,6 +71,7 @@ struct Connected {
     tools: Vec<Tool>,
 }
 
+#[derive(Default)]
 pub struct Servers {
     entries: BTreeMap<String, Entry>,
     connected: OnceCell<Option<Connected>>,
@@ -83,8 +97,8 @@ impl Servers {
     fn connect(&self, screen: &Screen) -> Result<Connected> {
         self.entries
             .values()
-            .flat_map(|entry| &entry.env)
-            .for_each(|(name, value)| screen.vault().note_variable(name, value));
+            .flat_map(Entry::variables)
+            .for_each(|(name, value)| screen.vault().note_variable(name, &value));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let starting: Vec<_> =
             self.entries.values().map(|entry| runtime.spawn(patiently(start(entry.clone()), START_LIMIT))).collect();
@@ -144,10 +158,18 @@ impl Drop for Connected {
 }
 
 async fn start(entry: Entry) -> Result<(Client, Vec<rmcp::model::Tool>)> {
-    let program = entry.command.context("it has no `command`, and only servers over stdio are supported")?;
+    let program = entry
+        .command
+        .as_deref()
+        .map(expanded)
+        .context("it has no `command`, and only servers over stdio are supported")?;
     let mut command = tokio::process::Command::new(&program);
-    command.args(entry.args).env_remove("SAYSO_ENDPOINT_KEY").envs(entry.env).kill_on_drop(true);
-    entry.cwd.map(|folder| command.current_dir(folder));
+    command
+        .args(entry.args.iter().map(|word| expanded(word)))
+        .env_remove("SAYSO_ENDPOINT_KEY")
+        .envs(entry.variables())
+        .kill_on_drop(true);
+    entry.cwd.map(|folder| command.current_dir(expanded(&folder)));
     let spawned = TokioChildProcess::builder(command).stderr(Stdio::piped()).spawn();
     let (transport, stderr) = spawned.with_context(|| format!("cannot run {program}"))?;
     let mut lines = tokio::io::BufReader::new(stderr.context("the pipe is missing")?).split(b'\n');

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::config::{Paths, Stamp, files_ending, read_text};
 use crate::index::search::words;
+use crate::text::fit;
 
 const FOLDER: &str = "memory";
 const MAX_BYTES: usize = 2000;
@@ -37,7 +38,7 @@ impl Kind {
 
 #[derive(Deserialize)]
 struct FrontMatter {
-    #[serde(alias = "Kind", alias = "KIND")]
+    #[serde(alias = "Kind", alias = "KIND", alias = "type")]
     kind: Option<String>,
 }
 
@@ -91,8 +92,14 @@ pub fn search(memories: Vec<Memory>, query: &str) -> Vec<Memory> {
 }
 
 /// The newest preferences that fit the budget, a line each.
-pub fn preferences(memories: &[Memory]) -> String {
-    let lines =
-        memories.iter().filter(|memory| memory.kind == Kind::Preference).map(|memory| format!("- {}\n", memory.text));
-    lines.fold(String::new(), |all, line| if all.len() + line.len() <= PREFERENCE_BYTES { all + &line } else { all })
+pub fn preferences(paths: &Paths, on_fault: impl Fn(&str)) -> String {
+    let mut lines = String::new();
+    for Memory { text, .. } in all(paths, &on_fault).iter().filter(|memory| memory.kind == Kind::Preference) {
+        if lines.len() + text.len() <= PREFERENCE_BYTES {
+            lines += &format!("- {text}\n");
+        } else {
+            on_fault(&format!("preferences are over {PREFERENCE_BYTES} bytes, so this is left out: {}", fit(text, 40)));
+        }
+    }
+    lines
 }

@@ -75,6 +75,7 @@ pub struct Agent {
     options: Options,
     endpoint: Endpoint,
     context_tokens: usize,
+    is_small: bool,
     screen: Screen,
     reach: Reach,
     approver: Approver,
@@ -93,10 +94,13 @@ impl Agent {
     pub fn new(paths: Paths, options: Options) -> Result<Self> {
         let mut host = Host::current(Shell::Bash);
         let applied = settings::apply(&paths, &mut host);
-        let own_server = || server::running(&paths).map(|server| (server.endpoint(), server.context));
-        let named = Endpoint::of(&host)
-            .map(|endpoint| (endpoint, settings::positive(&host, "agent_context").unwrap_or(ENDPOINT_CONTEXT)));
-        let (mut endpoint, context_tokens) = named.or_else(own_server).with_context(|| server::advice(&host))?;
+        let (mut endpoint, context_tokens, is_small) = match Endpoint::of(&host) {
+            Some(endpoint) => (endpoint, settings::positive(&host, "agent_context").unwrap_or(ENDPOINT_CONTEXT), false),
+            None => {
+                let server = server::running(&paths).with_context(|| server::advice(&host))?;
+                (server.endpoint(), server.context, server.is_small)
+            }
+        };
         endpoint.patience = PATIENCE;
         let screen = Screen::new(&host);
         applied.faults.iter().for_each(|fault| screen.warn(&format!("skipped {fault}")));
@@ -105,7 +109,9 @@ impl Agent {
             reach: Reach::new(&paths, &host)?,
             approver: Approver::new(&options.allow),
             hooks: Hooks::find(&paths)?,
-            mcp: mcp::Servers::read(&paths)?,
+            mcp: mcp::Servers::read(&paths)
+                .map_err(|error| screen.warn(&format!("skipped {error:#}")))
+                .unwrap_or_default(),
             docs: Docs::new(paths.index()),
             recipe_files: users_recipe_files(&paths, applied.project.as_ref()),
             library: OnceCell::new(),
@@ -117,6 +123,7 @@ impl Agent {
             options,
             endpoint,
             context_tokens,
+            is_small,
             screen,
         })
     }

@@ -12,6 +12,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::interrupt;
+use crate::text::pattern;
 
 pub const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const POLL_MS: u8 = 50;
@@ -60,6 +61,11 @@ pub fn detach(command: &mut Command) -> &mut Command {
     unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) }
 }
 
+/// A program's output without its colours, which would also hide a secret's form.
+pub fn plain_text(output: &[u8]) -> String {
+    pattern!(r"\x1b\[[0-?]*[ -/]*[@-~]").replace_all(&String::from_utf8_lossy(output), "").into_owned()
+}
+
 impl Process {
     pub fn new(command: Command, limit: Duration) -> Self {
         Self { command, input: String::new(), limit, uses_sudo: false }
@@ -72,7 +78,7 @@ impl Process {
             output.extend(bytes);
             output.len() < MAX_OUTPUT_BYTES
         })?;
-        Ok((String::from_utf8_lossy(&output).into_owned(), end))
+        Ok((plain_text(&output), end))
     }
 
     /// Runs it while `on_output` returns true.

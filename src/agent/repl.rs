@@ -1,6 +1,7 @@
 //! The conversation at a terminal: line editing, history and slash commands.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use rustyline::error::ReadlineError;
@@ -42,7 +43,7 @@ impl Agent {
                 line => line?,
             };
             let line = line.trim();
-            if line == "/exit" {
+            if line.split(' ').next() == Some("/exit") {
                 break;
             } else if line.is_empty() {
                 continue;
@@ -50,7 +51,10 @@ impl Agent {
             editor.add_history_entry(self.screen.vault().mask_typed(line))?;
             let _ = self.paths.create_private(&self.paths.agent("")).map(|()| editor.append_history(&history));
             // A path may open a request.
-            let outcome = match pattern!(r"^(/[a-z]+)(?:\s+((?s).*))?$").captures(line) {
+            let outcome = match pattern!(r"^(/[a-z]+)(?:\s+((?s).*))?$")
+                .captures(line)
+                .filter(|it| !Path::new(&it[1]).exists())
+            {
                 Some(command) => self.slash(&mut conversation, &command[1], command.get(2).map(|rest| rest.as_str())),
                 None => self.answer(&mut conversation, line).map(drop),
             };

@@ -31,6 +31,8 @@ pub struct Server {
     pub url: String,
     pub model: String,
     pub context: usize,
+    /// One of the small models that sayso converts.
+    pub is_small: bool,
     key: String,
 }
 
@@ -90,7 +92,9 @@ pub fn start(paths: &Paths, host: &Host, choice: Option<&str>) -> Result<Server>
     let mut key = [0; 16];
     File::open("/dev/urandom")?.read_exact(&mut key)?;
     let context = settings::positive(host, "agent_context").unwrap_or(DEFAULT_CONTEXT);
+    let is_small = catalogue::entries().iter().any(|entry| entry.name == model.name && entry.is_converted());
     let server = Server {
+        is_small,
         url: format!("http://127.0.0.1:{port}/v1"),
         model: model.name.clone(),
         context,
@@ -103,7 +107,7 @@ pub fn start(paths: &Paths, host: &Host, choice: Option<&str>) -> Result<Server>
     let mut words =
         vec![program.display().to_string(), "--model".to_owned(), whole_file(&model.file)?.display().to_string()];
     words.extend(fixed.split(' ').map(str::to_owned));
-    if catalogue::entries().iter().any(|entry| entry.name == model.name && entry.is_converted()) {
+    if is_small {
         words.extend(["--chat-template".to_owned(), TEMPLATE.to_owned()]);
     }
     let variables = vec![("LLAMA_API_KEY".to_owned(), server.key.clone())];

@@ -13,7 +13,7 @@ const MAX_RESULT_BYTES: usize = 16_000;
 /// Room for the notes that a tool adds to a page of text.
 const SLACK_BYTES: usize = 500;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
-pub const FOLDER: &str = "output";
+const FOLDER: &str = "output";
 
 impl Agent {
     /// The most bytes of one result: about a sixth of the context.
@@ -43,6 +43,7 @@ impl Agent {
         }
         let file = folder.join(format!("{}.txt", super::timed_id()));
         self.paths.append_private(&file)?.write_all(text.as_bytes())?;
+        self.reach.spilled.borrow_mut().push(file.canonicalize()?);
         Ok(format!("Use read_file or search on {}", file.display()))
     }
 }

@@ -153,14 +153,12 @@ impl Log {
     fn add(&mut self, bytes: &[u8]) {
         self.pending.extend(bytes);
         let lines = self.pending.iter().rposition(|byte| b"\n\r".contains(byte)).map_or(0, |at| at + 1);
-        if !Vault::ends_in_key(&String::from_utf8_lossy(&self.pending[..lines])) {
-            self.write(if self.pending.len() - lines > MAX_LINE_BYTES { self.pending.len() } else { lines });
-        }
+        self.write(if self.pending.len() - lines > MAX_LINE_BYTES { self.pending.len() } else { lines });
     }
 
     /// A full disk loses output, but does not end the task.
     fn write(&mut self, bytes: usize) {
-        let text = self.vault.mask(&String::from_utf8_lossy(self.pending.drain(..bytes).as_slice()));
+        let text = self.vault.mask(&process::plain_text(self.pending.drain(..bytes).as_slice()));
         if self.file.metadata().is_ok_and(|file| file.len() > MAX_OUTPUT_BYTES as u64) {
             let _ = self.file.set_len(0).and_then(|()| writeln!(self.file, "[earlier output was dropped]"));
         }

@@ -1,6 +1,7 @@
 //! Masking secrets in text that leaves the machine, is stored or is shown.
 
 mod vault;
+mod written;
 
 use regex::{Match, Regex};
 
@@ -19,7 +20,7 @@ fn mask_name(position: usize) -> String {
 
 impl Masked {
     pub fn new(text: &str) -> Self {
-        let secrets = spoken_secrets(text).map(|secret| secret.as_str().to_owned()).collect();
+        let secrets = spoken_secrets(text).chain(tokens(text)).map(|secret| secret.as_str().to_owned()).collect();
         let found = Self { text: String::new(), secrets };
         Self { text: found.hide(text), ..found }
     }
@@ -47,14 +48,21 @@ fn captured<'a>(forms: &'static Regex, text: &'a str) -> impl Iterator<Item = Ma
     forms.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next())
 }
 
-/// The secrets of a request or a command line.
+/// The secrets that are known by their own form.
+fn tokens(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let forms = pattern!(concat!(
+        r"(?-u:\b)((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,})",
+        r"|(?-u:\b)((?:AKIA|ASIA)[A-Z0-9]{16})(?-u:\b)",
+        r"|(?-u:\b)(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
+        r"|://[^\s/:@]*:([^\s/]+)@",
+    ));
+    captured(forms, text)
+}
+
+/// The secrets that the words of a request or a command line announce.
 fn spoken_secrets(text: &str) -> impl Iterator<Item = Match<'_>> {
     let forms = pattern!(concat!(
-        r"\b((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,})",
-        r"|\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
-        r"|\b(eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
-        r"|://[^\s/:@]*:([^\s/@]+)@",
-        r"|(?:-u ?|--user[ =])[^\s:]+:(\S+)",
+        r"(?:-u ?|--user[ =])[^\s:]+:(\S+)",
         r"|\b(?:openssl\b[^|;]* -[kK] |ldap\w+\b[^|;]* -w ?|mongo\w*\b[^|;]* -p |htpasswd -\w*b\w* \S+ \S+ )(\S+)",
         r#"|\w:([^\s'"]+)['"]? *\| *(?:sudo )?chpasswd"#,
         r#"|(?i:\bpass(?:word|phrase) (?:for|of) (?:\S+ ){1,3}?(?:is|to) |\bwith (?:pass|pw) )['"]?([^\s'",]+)"#,

@@ -1,6 +1,6 @@
 //! The secrets of a whole conversation. Each keeps one name, so that what a model writes back can be made whole again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
@@ -9,62 +9,68 @@ use regex::Match;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{captured, spoken_secrets};
+use super::written::{is_distinctive, written_secrets};
+use super::{spoken_secrets, tokens};
 use crate::text::{pattern, replace_each};
+
+/// A shorter value of a variable may well be a word, such as `postgres`.
+const MIN_PLAIN_VARIABLE_BYTES: usize = 10;
+const MIN_TYPED_BYTES: usize = 6;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Vault {
     /// Never stored, so that a name says nothing of its secret.
     salt: u64,
     secrets: BTreeMap<String, String>,
+    /// Those that are masked wherever they stand. A plain word is a secret only where it stands as one.
+    everywhere: BTreeSet<String>,
 }
 
 impl Default for Vault {
     fn default() -> Self {
-        Self { salt: RandomState::new().hash_one(()), secrets: BTreeMap::new() }
+        Self { salt: RandomState::new().hash_one(()), secrets: BTreeMap::new(), everywhere: BTreeSet::new() }
     }
 }
 
 impl Vault {
     /// Masks `value` from now on, if the variable `name` is one that holds a secret.
     pub fn note_variable(&mut self, name: &str, value: &str) {
-        let is_secret = pattern!(r"(?:TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_KEY)$").is_match(name);
-        if is_secret && !value.starts_with(['/', '~']) && is_distinctive(value) {
-            self.name(value);
+        let is_secret = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "_KEY"].iter().any(|it| name.ends_with(it));
+        let is_telling = is_distinctive(value) || value.len() >= MIN_PLAIN_VARIABLE_BYTES && !value.contains(' ');
+        if is_secret && is_telling && !value.starts_with(['/', '~']) && !Self::holds_mask(value) {
+            self.everywhere.insert(value.to_owned());
         }
     }
 
     /// `text` from a file, a program or a model, with its secrets masked.
     pub fn mask(&mut self, text: &str) -> String {
-        self.mask_all(text, false)
-    }
-
-    /// The same for a part of a file, which may start inside a private key that opens in the text `before` it.
-    pub fn mask_after(&mut self, before: &str, text: &str) -> String {
-        let opening =
-            before.rfind("-----BEGIN").filter(|_| Self::ends_in_key(before)).and_then(|at| before[at..].lines().next());
-        let opening = opening.unwrap_or_default();
-        let masked = self.mask(&format!("{opening}{text}"));
-        masked.strip_prefix(opening).unwrap_or(&masked).to_owned()
+        // An assignment is for the table to judge, which knows code.
+        let is_assigned =
+            |before: &str| pattern!(r#"(?i-u)(?:pass|pw|secret|token|key)[a-z_]* *[=:] *["']?$"#).is_match(before);
+        let is_meant =
+            |before: &str, secret: &str| before.ends_with(" -p") || is_distinctive(secret) && !is_assigned(before);
+        self.mask_at(text, places(text, is_meant))
     }
 
     /// The same for the user's own words, in which "the password is swordfish" means it.
     pub fn mask_typed(&mut self, text: &str) -> String {
-        self.mask_all(text, true)
+        let is_meant = |before: &str, secret: &str| {
+            let is_announced = pattern!(r#"(?:[=:"']|\bis |\bto |-[a-zA-Z] ?)$"#).is_match(before);
+            let is_state =
+                pattern!(r"(?i)^(?:wrong|(?:in)?(?:correct|valid)|[a-z]+(?:ed|ing)|empty|not|too|set|still)\W*$")
+                    .is_match(secret);
+            is_distinctive(secret) || is_announced && !is_state
+        };
+        let places = places(text, is_meant);
+        let secrets = places.iter().map(|place| text[place.clone()].trim_end_matches(['.', ',']).to_owned());
+        self.everywhere.extend(secrets.filter(|secret| secret.len() >= MIN_TYPED_BYTES));
+        self.mask_at(text, places)
     }
 
-    fn mask_all(&mut self, text: &str, is_typed: bool) -> String {
-        let mut places: Vec<Range<usize>> = written_secrets(text).map(|secret| secret.range()).collect();
-        for line in text.lines().filter(|line| Self::may_hold_secret(line)) {
-            let offset = line.as_ptr().addr() - text.as_ptr().addr();
-            let is_announced = |at: usize| pattern!(r#"(?:[=:"']|\bis |\bto |-[a-zA-Z] ?)$"#).is_match(&line[..at]);
-            let counts = |secret: &Match| is_distinctive(secret.as_str()) || is_typed && is_announced(secret.start());
-            places.extend(spoken_secrets(line).filter(counts).map(|it| offset + it.start()..offset + it.end()));
-        }
-        places.retain(|place| !Self::holds_mask(&text[place.clone()]));
-        places.iter().for_each(|place| drop(self.name(&text[place.clone()])));
-        // A plain word is a secret only where it stands as one.
-        for secret in self.secrets.values().filter(|secret| is_distinctive(secret)) {
+    fn mask_at(&mut self, text: &str, mut places: Vec<Range<usize>>) -> String {
+        let found = places.iter().map(|place| &text[place.clone()]);
+        self.everywhere.extend(found.filter(|secret| is_distinctive(secret)).map(str::to_owned));
+        for secret in &self.everywhere {
             places.extend(text.match_indices(secret).map(|(at, _)| at..at + secret.len()));
         }
         places.sort_by_key(|place| (place.start, std::cmp::Reverse(place.end)));
@@ -88,90 +94,72 @@ impl Vault {
 
     /// A quick test that passes every line in which words announce a secret.
     pub fn may_hold_secret(line: &str) -> bool {
-        pattern!(r"(?i-u)pass|pw|secret|token|key|auth|bearer|cookie|credential|--user|-[upakw]").is_match(line)
-    }
-
-    /// Whether `text` ends inside a private key, which is masked only as a whole.
-    pub fn ends_in_key(text: &str) -> bool {
-        text.rsplit_once("-----BEGIN").is_some_and(|(_, rest)| !rest.contains("-----END") && rest.len() < 1 << 16)
+        pattern!(r"(?i-u)pass|pw|secret|token|key|auth|bearer|cookie|credential|--user| -[upakw]").is_match(line)
     }
 
     pub fn holds_mask(text: &str) -> bool {
-        mask_names(text).next().is_some()
+        Self::mask_names(text).next().is_some()
     }
 
-    /// `text` with each secret put back by `escape`, which is given the text before the secret's place.
-    pub fn restore(&self, text: &str, escape: impl Fn(&str, &str) -> String) -> Result<String> {
-        mask_names(text).try_fold(text.to_owned(), |text, name| match self.secrets.get(name) {
+    pub fn mask_names(text: &str) -> impl Iterator<Item = &str> {
+        pattern!(r"SECRET_[0-9a-f]{10}_").find_iter(text).map(|name| name.as_str())
+    }
+
+    /// `text` with each secret put back by `escape`, which is given the text before the secret's place. A name that
+    /// the `original` has, such as a file's text before an edit, is no mask.
+    pub fn restore(&self, text: &str, original: &str, escape: impl Fn(&str, &str) -> String) -> Result<String> {
+        Self::mask_names(text).try_fold(text.to_owned(), |text, name| match self.secrets.get(name) {
             Some(secret) => Ok(replace_each(&text, name, |before| escape(before, secret))),
+            None if original.contains(name) => Ok(text),
             None => bail!("{name} stands for a secret that is no longer known: read its source again"),
         })
     }
 }
 
-fn mask_names(text: &str) -> impl Iterator<Item = &str> {
-    pattern!(r"SECRET_[0-9a-f]{10}_").find_iter(text).map(|name| name.as_str())
-}
-
-/// The secrets of files and output. Code speaks of tokens and passwords all the time, so only a literal value counts.
-fn written_secrets(text: &str) -> impl Iterator<Item = Match<'_>> {
-    let forms = pattern!(concat!(
-        r"(?mR)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?s:.+?))\s*(?:-----END|\z)",
-        r"|(?-u:\b)((?:gh[pousr]_|github_pat_|glpat-|[sr]k[-_]|xox[a-z]-|hf_|npm_|AIza)[A-Za-z_-]*[A-Z0-9][A-Za-z0-9_-]{15,})",
-        r"|(?-u:\b)((?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)",
-        r"|://[^\s/:@]*:([^\s/@]+)@",
-        r"|(?i-u:pass(?:word|wd|phrase)|secret(?:_?key[a-z_]*)?|token|(?:api|access|private)[_-]?key|_pass|_pwd?)",
-        r#"(?:["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)')|=([^\s"'$]\S*)$|[ \t]*[=:][ \t]+([^\s"'$(){}<>\[\],;]{4,})[ \t]*$)"#,
-    ));
-    let is_blank = |text: &str| {
-        pattern!(r"^(?i:true|false|null|none|yes|no|string|\$\{?\w+\}?|\{\{.*|<.*>|.*[(,])$").is_match(text)
+/// Where `text` has secrets. `is_meant` judges what a request's looser forms find, by the line before it.
+fn places(text: &str, is_meant: impl Fn(&str, &str) -> bool) -> Vec<Range<usize>> {
+    let is_random = |token: &Match| {
+        !token.as_str().chars().all(|c| c.is_ascii_lowercase() || c == '_') || text[..token.start()].ends_with(':')
     };
-    captured(forms, text).filter(move |secret| !is_blank(secret.as_str()))
-}
-
-/// Whether `value` is unlike a word, a number or a piece of code.
-fn is_distinctive(value: &str) -> bool {
-    let is_mixed = value.contains(char::is_alphabetic) && value.contains(|c: char| c.is_ascii_digit());
-    (value.len() >= 6 && is_mixed || value.len() >= 20 && !value.contains(['_', '.', ':', '/']))
-        && !value.contains(['(', '<', '[', '{'])
+    let mut places: Vec<Range<usize>> =
+        tokens(text).filter(is_random).chain(written_secrets(text)).map(|it| it.range()).collect();
+    for line in text.lines().filter(|line| Vault::may_hold_secret(line)) {
+        let offset = line.as_ptr().addr() - text.as_ptr().addr();
+        let meant = spoken_secrets(line).filter(|secret| is_meant(&line[..secret.start()], secret.as_str()));
+        places.extend(meant.map(|secret| offset + secret.start()..offset + secret.end()));
+    }
+    places.retain(|place| !Vault::holds_mask(&text[place.clone()]));
+    places
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::written::TABLE;
     use super::*;
 
     #[test]
-    fn secrets_of_files_are_masked_and_restored() {
-        for (text, secret) in [
-            ("A=1\r\nDB_PASSWORD=swordfish\r\nB=2", "swordfish"),
-            ("db:\n  password: swordfish\n", "swordfish"),
-            (r#"{"api_key": "open sesame", "n": 1}"#, "sesame"),
-            ("aws_secret_access_key = wJalr/XUtnFEMI+K7MDENG\n", "XUtnFEMI"),
-            ("url = postgres://ann:swordfish@db/shop", "swordfish"),
-            ("12 mysql -u ann -phunter2 shop\n13 echo hunter2", "hunter2"),
-            ("pushed with ghp_0123456789abcdefghij.", "0123456789"),
-            ("-----BEGIN RSA PRIVATE KEY-----\nAAAA\nBBBB\n-----END RSA PRIVATE KEY-----\n", "BBBB"),
-            ("-----BEGIN PRIVATE KEY-----\nAAAA\nBBBB", "BBBB"),
-        ] {
-            let mut vault = Vault::default();
-            let masked = vault.mask(text);
-            assert!(!masked.contains(secret), "{masked}");
+    fn each_example_is_masked_just_where_it_is_marked_and_is_restored() {
+        let others = [
+            "postgres://ann:«p@ss9word»@db/shop",
+            "mysql -u ann -p«hunter2» shop\necho «hunter2»",
+            "use «ghp_0123456789abcdefghij».",
+        ];
+        for example in TABLE.secret.iter().flat_map(|form| &form.examples).map(String::as_str).chain(others) {
+            let (mut vault, text) = (Vault::default(), example.replace(['«', '»'], ""));
+            let masked = vault.mask(&text);
+            assert_eq!(vault.restore(&masked, "", |_, secret| format!("«{secret}»")).unwrap(), example);
             assert_eq!(vault.mask(&masked), masked);
-            assert_eq!(vault.restore(&masked, |_, secret| secret.to_owned()).unwrap(), text);
-            assert!(Vault::default().restore(&masked, |_, secret| secret.to_owned()).is_err());
+            assert!(Vault::default().restore(&masked, "", |_, secret| secret.to_owned()).is_err());
         }
     }
 
     #[test]
     fn code_and_talk_are_left_alone() {
-        for text in [
-            "let token = lexer.next();\nstruct Login { password: String, }\nmax_tokens = 2048\npassword: str\n",
-            "error: the password is incorrect\nTOKEN=$CI_TOKEN\nconnect(password=password,\nnpm_package_dependencies_react",
-        ] {
-            assert_eq!(Vault::default().mask(text), text);
+        for text in &TABLE.near_misses {
+            assert_eq!(Vault::default().mask(text), *text);
         }
-        let typed = "find the password reset page";
+        let typed = "find the password reset page: the password is wrong and the token is expired";
         assert_eq!(Vault::default().mask_typed(typed), typed);
-        assert!(!Vault::default().mask_typed("hello\nthe password is swordfish").contains("swordfish"));
+        assert!(!Vault::default().mask_typed("hi\nthe password is swordfish. Use swordfish").contains("swordfish"));
     }
 }

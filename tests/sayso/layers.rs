@@ -18,7 +18,7 @@ fn each_module_imports_only_from_the_rows_below_it() {
         let top =
             file.path().strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         for path in std::fs::read_to_string(file.path()).unwrap().split("crate::").skip(1) {
-            let used = path.split([':', ';']).next().unwrap();
+            let used = path.split([':', ';', ')']).next().unwrap();
             assert!(used == top || used == "text" || row(used) > row(top), "{} uses {used}", file.path().display());
         }
     }

@@ -6,20 +6,26 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::approval::terminal;
-use super::harmless::is_harmless;
+use super::harmless::{credential_below, is_harmless};
 use super::{Ask, Permit, Refused};
 use crate::agent::Agent;
 use crate::check::{Checked, Checker, Risk};
 use crate::command::{Call, Flow, Line, Quoting, Word};
+use crate::config::read_text;
 use crate::prompt::display;
 use crate::redact::Vault;
 use crate::text::pattern;
 
 const MAX_NOTES: usize = 6;
 const MAX_GLOB_MATCHES: usize = 2000;
+const MAX_LEARNED_FILES: usize = 20;
+const MAX_LEARNED_BYTES: u64 = 64 << 10;
 /// What the agent may do with sayso itself.
 const READING_FORMS: [&str; 4] =
     ["sayso $", "sayso ask|explain|status|doctor|init", "sayso recipes|model list", "sayso recipes search|check"];
+
+/// These change no file that they name.
+const MENTIONING_FORMS: [&str; 2] = ["echo|printf", "git add|commit"];
 
 /// A command that has been through the checker and is not barred.
 pub struct Vetted {
@@ -38,7 +44,7 @@ impl Vetted {
 impl Agent {
     pub(in crate::agent) fn vet(&self, masked: &str) -> Result<Vetted> {
         ensure!(!masked.trim().is_empty(), "the command is empty");
-        let text = self.screen.vault().restore(masked, |before, secret| Quoting::after(before).escape(secret))?;
+        let text = self.screen.vault().restore(masked, "", |before, secret| Quoting::after(before).escape(secret))?;
         let checker = Checker { docs: &self.docs, host: &self.host, request: None };
         let review = checker.review(&text);
         let barred = review.findings.iter().find(|finding| finding.bars_line()).map(|finding| finding.message.clone());
@@ -60,6 +66,12 @@ impl Agent {
             ));
         }
 
+        let named: Vec<String> = line
+            .words()
+            .flat_map(|word| self.named_paths(word))
+            .filter(|path| self.host.resolve(path).exists())
+            .collect();
+        self.learn_secrets(&named);
         let mut ask = Ask { only_reads: checked.risk == Risk::None, ..Ask::new("run", masked) };
         if checked.risk != Risk::None || Vault::holds_mask(masked) || !is_harmless(&line, &self.reach, &self.host) {
             ask = Ask { rows: display::checked_rows(&checked, MAX_NOTES), ..ask }.needing(Permit::Commands);
@@ -67,10 +79,8 @@ impl Agent {
             if !sudo.is_empty() {
                 ask.warn(Permit::Sudo, "it runs as another user");
             }
-            if let Some(file) = line
-                .words()
-                .flat_map(|word| self.named_paths(word))
-                .find(|it| self.host.resolve(it).exists() && self.reach.names_credential(it))
+            let named = named.iter().find(|path| self.reach.names_credential(path)).cloned();
+            if let Some(file) = named.or_else(|| line.calls.iter().find_map(|call| credential_below(call, &self.reach)))
             {
                 ask.warn(Permit::Credentials, &format!("{file} may hold credentials"));
             }
@@ -79,6 +89,17 @@ impl Agent {
             }
         }
         Ok(Vetted { checked, ask, uses_sudo: sudo.iter().any(|call| call.program == "sudo") })
+    }
+
+    /// `cut` and its like print a secret without the words that give it away, so the vault sees their files first.
+    fn learn_secrets(&self, paths: &[String]) {
+        let files = paths.iter().map(|path| self.host.resolve(path));
+        let small = files
+            .filter(|file| file.metadata().is_ok_and(|it| it.is_file() && (1..MAX_LEARNED_BYTES).contains(&it.len())));
+        small
+            .take(MAX_LEARNED_FILES)
+            .filter_map(|file| read_text(&file).ok())
+            .for_each(|text| drop(self.screen.mask(&text)));
     }
 
     /// Every path that `word` may name: itself, what its wildcards match, and the parts of an option or a script.
@@ -117,8 +138,12 @@ impl Agent {
         };
         let written =
             line.redirects.iter().filter(|redirect| redirect.flow != Flow::Read).map(|redirect| &redirect.target);
-        let arguments =
-            line.calls.iter().flat_map(Call::arguments).chain(line.bindings.iter().flat_map(|(_, words)| words));
+        let arguments = line
+            .calls
+            .iter()
+            .filter(|call| !MENTIONING_FORMS.iter().any(|form| call.is_form(form)))
+            .flat_map(Call::arguments)
+            .chain(line.bindings.iter().flat_map(|(_, words)| words));
         let named = written
             .chain(arguments.filter(|_| risk != Risk::None))
             .flat_map(places)

@@ -50,6 +50,15 @@ pub fn is_harmless(line: &Line, reach: &Reach, host: &Host) -> bool {
         && line.calls.iter().all(|call| PROGRAMS.get(&call.words[0].raw).is_some_and(|it| it.allows(call, reach, host)))
 }
 
+/// A credential file that `call` would read on its way down through a folder.
+pub fn credential_below(call: &Call, reach: &Reach) -> Option<String> {
+    let program = PROGRAMS.get(&call.program).filter(|program| program.descends(call))?;
+    let named: Vec<&str> = program.files(call).iter().map(|word| word.text.as_str()).collect();
+    let roots = if named.is_empty() { vec!["."] } else { named }.into_iter().filter_map(|path| reach.locate(path).ok());
+    let mut entries = roots.flat_map(walkdir::WalkDir::new).flatten().take(MAX_FOLDER_ENTRIES);
+    entries.find(|entry| reach.is_credential(entry.path())).map(|entry| reach.shown(entry.path()))
+}
+
 /// The words of a line that has nothing but literal words, pipes, lists and silenced output.
 fn plain_words(text: &str) -> Option<Vec<&str>> {
     let token = pattern!(concat!(
@@ -84,17 +93,23 @@ impl Program {
                 && roots.into_iter().all(is_allowed)
                 && primaries.iter().all(|it| self.has_option(it.name()));
         }
-        let operands = &call.args.operands;
-        let has_pattern = self.pattern && !call.args.has_any(&["-e"]);
-        let files = operands.get(usize::from(has_pattern)..).unwrap_or_default();
-        let descends = self.descends || call.args.has_any(&self.descends_with);
+        let (operands, files) = (&call.args.operands, self.files(call));
         let values = call.args.options.iter().filter_map(|option| option.value.as_ref());
         // Should the program split its arguments in another way than we do, no option hides among the others.
         let hides_option = operands.iter().chain(values).any(|word| pattern!(r"^-\D").is_match(&word.text));
         call.args.options.iter().all(|option| self.has_option(&option.name))
-            && !hides_option
+            && (!hides_option || self.operands == Operands::Text)
             && files.iter().all(is_allowed)
-            && (!descends || !files.is_empty() || self.may_name(".", reach))
+            && (!self.descends(call) || !files.is_empty() || self.may_name(".", reach))
+    }
+
+    fn files<'a>(&self, call: &'a Call) -> &'a [Word] {
+        let has_pattern = self.pattern && !call.args.has_any(&["-e"]);
+        call.args.operands.get(usize::from(has_pattern)..).unwrap_or_default()
+    }
+
+    fn descends(&self, call: &Call) -> bool {
+        self.descends || call.args.has_any(&self.descends_with)
     }
 
     fn has_option(&self, name: &str) -> bool {

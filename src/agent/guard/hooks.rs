@@ -1,5 +1,6 @@
 //! The user's programs in `hooks/pre-tool/` and `hooks/post-tool/`. Each gets the masked call as JSON on standard input.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use super::Refused;
 use crate::agent::conversation::Function;
 use crate::agent::process::Process;
 use crate::agent::spans::Outcome;
-use crate::config::Paths;
+use crate::config::{Paths, read_text};
 use crate::text::fit;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -22,9 +23,14 @@ pub struct Hooks {
     after: Vec<PathBuf>,
 }
 
-/// The file `path`, or those in that folder, without editors' leftovers.
+/// The file `path`, or those in that folder, without notes and editors' leftovers.
 fn programs(path: &Path) -> Result<Vec<PathBuf>> {
     let is_leftover = |name: &str| name.starts_with(['.', '#']) || name.ends_with('~');
+    // A script that lacks its mode still counts, and so blocks.
+    let is_program = |file: &Path| {
+        file.metadata().is_ok_and(|it| it.mode() & 0o111 != 0)
+            || read_text(file).map_or(true, |text| text.starts_with("#!"))
+    };
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(path)
         .max_depth(1)
@@ -33,10 +39,9 @@ fn programs(path: &Path) -> Result<Vec<PathBuf>> {
         .filter(|_| path.is_symlink() || path.exists())
     {
         let file = entry?.into_path();
-        found
-            .extend(Some(file).filter(|file| {
-                !file.is_dir() && !is_leftover(&file.file_name().unwrap_or_default().to_string_lossy())
-            }));
+        found.extend(Some(file).filter(|file| {
+            !file.is_dir() && is_program(file) && !is_leftover(&file.file_name().unwrap_or_default().to_string_lossy())
+        }));
     }
     Ok(found)
 }

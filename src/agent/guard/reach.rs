@@ -1,5 +1,6 @@
 //! Where a path really leads, and what it takes to go there.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -7,13 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::{Ask, Permit, Refused};
-use crate::agent::spill;
 use crate::config::Paths;
 use crate::host::Host;
 use crate::text::{Pattern, built_in};
 
 #[derive(Deserialize)]
 struct Table {
+    start_up: Pattern,
     credential: Vec<Credential>,
 }
 
@@ -27,14 +28,15 @@ struct Credential {
     near_misses: Vec<String>,
 }
 
-static CREDENTIALS: LazyLock<Table> = LazyLock::new(|| built_in(include_str!("../../../index/agent/credentials.toml")));
+static SENSITIVE: LazyLock<Table> = LazyLock::new(|| built_in(include_str!("../../../index/agent/sensitive.toml")));
 
 fn is_credential_name(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
+    let path = [".bak", ".old", ".orig", "~"].iter().find_map(|copy| path.strip_suffix(copy)).unwrap_or(&path);
     let holds = |rule: &Credential| {
-        rule.path.is_match(&path) && rule.unless.as_ref().is_none_or(|unless| !unless.is_match(&path))
+        rule.path.is_match(path) && rule.unless.as_ref().is_none_or(|unless| !unless.is_match(path))
     };
-    CREDENTIALS.credential.iter().any(holds)
+    SENSITIVE.credential.iter().any(holds)
 }
 
 /// `path` with every link resolved. Its last parts need not exist.
@@ -55,7 +57,8 @@ pub struct Reach {
     own: Vec<PathBuf>,
     /// Those of sayso's files that may hold keys.
     own_credentials: Vec<PathBuf>,
-    spilled: PathBuf,
+    /// The files that this agent's long results went to.
+    pub spilled: RefCell<Vec<PathBuf>>,
 }
 
 impl Reach {
@@ -70,7 +73,7 @@ impl Reach {
             root: host.cwd.canonicalize().context("the working directory is gone")?,
             own: own.into_iter().chain(host.which("sayso")).chain(linked).map(real).collect(),
             own_credentials: [paths.settings(), paths.config.join("mcp.json"), paths.runtime.clone()].map(real).into(),
-            spilled: real(paths.agent(spill::FOLDER)),
+            spilled: RefCell::default(),
         })
     }
 
@@ -112,7 +115,7 @@ impl Reach {
     pub fn to_read(&self, verb: &'static str, path: &str) -> Result<(PathBuf, Ask)> {
         let real = self.locate(path)?;
         let mut ask = Ask::new(verb, self.shown(&real));
-        if !self.is_inside(&real) && !real.starts_with(&self.spilled) {
+        if !self.is_inside(&real) && !self.spilled.borrow().contains(&real) {
             ask.warn(Permit::Outside, "it is outside the working directory");
         }
         if self.names_credential(path) {
@@ -126,12 +129,7 @@ impl Reach {
         if self.is_own(&real) {
             bail!(Refused(format!("{path} is sayso's own, which the agent may not change")));
         }
-        // Whoever may write these may run commands.
-        if crate::text::pattern!(
-            r"(?i)/\.(?:git/(?:hooks/.*|config)|(?:bash|zsh)rc|z?profile|bash_profile|zshenv|config/fish/.*)$"
-        )
-        .is_match(&real.to_string_lossy())
-        {
+        if SENSITIVE.start_up.is_match(&real.to_string_lossy().to_lowercase()) {
             ask.warn(Permit::Commands, "what it holds is run by git or your shell");
         }
         Ok((real, ask.needing(Permit::Writes)))
@@ -144,7 +142,7 @@ mod tests {
 
     #[test]
     fn credential_rules_hold_for_their_examples() {
-        for rule in &CREDENTIALS.credential {
+        for rule in &SENSITIVE.credential {
             let is = |name: &String| is_credential_name(&Path::new("/home/u").join(name));
             assert_eq!(rule.examples.iter().find(|name| !is(name)), None);
             assert_eq!(rule.near_misses.iter().find(|name| is(name)), None);

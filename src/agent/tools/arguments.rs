@@ -13,6 +13,8 @@ use crate::text::built_in;
 #[serde(deny_unknown_fields)]
 pub struct Tool {
     pub name: String,
+    #[serde(default)]
+    pub basic: bool,
     pub description: String,
     parameters: Vec<Parameter>,
 }

@@ -11,7 +11,7 @@ use crate::agent::process::Process;
 use crate::agent::screen::Spinner;
 use crate::agent::task::{self, Order, Task};
 use crate::agent::{Agent, timed_id};
-use crate::text::{fit, pattern, visible};
+use crate::text::{fit, visible};
 
 const MAX_TASKS: usize = 8;
 const TASK_LIMIT: Duration = Duration::from_secs(24 * 3600);
@@ -37,9 +37,8 @@ pub fn run(agent: &Agent, arguments: &Arguments) -> Result<String> {
             .output()
             .context("cannot run bash")
     })?;
-    let output = pattern!(r"\x1b\[[0-?]*[ -/]*[@-~]").replace_all(&output, "");
     ensure!(end.is_success(), "{}", format!("{end}\n{output}").trim_end());
-    Ok(if output.trim().is_empty() { "It succeeded, and printed nothing.".to_owned() } else { output.into_owned() })
+    Ok(if output.trim().is_empty() { "It succeeded, and printed nothing.".to_owned() } else { output })
 }
 
 pub fn start_task(agent: &Agent, arguments: &Arguments) -> Result<String> {

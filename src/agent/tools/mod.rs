@@ -26,6 +26,7 @@ const MAX_TODO_ITEMS: usize = 50;
 pub fn definitions(agent: &Agent, conversation: &Conversation) -> Vec<Value> {
     let define = |name: &str, description: &str, parameters: &Value| json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}});
     let ours = TOOLS.iter().filter(|tool| match tool.name.as_str() {
+        _ if agent.is_small => tool.basic,
         "subagent" => conversation.depth < MAX_DEPTH,
         "web_search" => agent.host.variable("SAYSO_SEARCH_URL").is_some(),
         _ => true,
@@ -94,7 +95,7 @@ fn call_mcp(agent: &Agent, tool: &mcp::Tool, masked: &Value) -> Result<String> {
         let quoted = json!(secret).to_string();
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let arguments = serde_json::from_str(&agent.screen.vault().restore(&text, in_json)?)?;
+    let arguments = serde_json::from_str(&agent.screen.vault().restore(&text, "", in_json)?)?;
     agent.approved(&ask, || {
         let _spinner = Spinner::new("calling");
         agent.mcp.call(tool, arguments, agent.time_limit())

@@ -9,7 +9,6 @@ use regex::RegexBuilder;
 
 use super::{Arguments, files};
 use crate::agent::{Agent, interrupt};
-use crate::redact::Vault;
 use crate::text::{abridged, byte_size, counted};
 
 const MAX_RESULTS: usize = 1000;
@@ -74,15 +73,8 @@ pub fn lines(agent: &Agent, arguments: &Arguments) -> Result<String> {
             passed_over += 1;
             return Vec::new();
         }
-        let mut in_key = false;
-        let lines = files::lines(entry.path()).into_iter().flatten().zip(1..).filter(|(line, _)| {
-            in_key = if in_key {
-                !line.contains("-----END")
-            } else {
-                line.contains("PRIVATE KEY") && Vault::ends_in_key(line)
-            };
-            !in_key && regex.is_match(line.trim_end_matches(['\r', '\n']))
-        });
+        let lines = files::lines(entry.path()).into_iter().flatten().zip(1..);
+        let lines = lines.filter(|(line, _)| regex.is_match(line.trim_end_matches(['\r', '\n'])));
         // Masked first, as half a secret would not be known for one.
         let shown = |line: &str| abridged(&agent.screen.mask(line.trim_end()), MAX_LINE_BYTES).replace('\n', " ");
         lines

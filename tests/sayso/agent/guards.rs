@@ -26,6 +26,7 @@ fn without_a_terminal_each_kind_needs_its_flag() {
         ("commands", "bash", json!({"command": format!("curl -s {}", web.address)})),
         ("commands,destructive", "bash", json!({"command": "rm old"})),
         ("commands,credentials", "bash", json!({"command": "cat .e*"})),
+        ("commands,credentials", "bash", json!({"command": "grep -r x"})),
         ("commands", "task_start", json!({"command": "true"})),
         ("writes", "write_file", json!({"path": "a", "content": "a"})),
         ("writes", "edit_file", json!({"path": "a", "old_text": "a", "new_text": "b"})),
@@ -58,7 +59,7 @@ fn without_a_terminal_each_kind_needs_its_flag() {
             "{arguments}"
         );
     }
-    assert!(agent.has("work/made") && !agent.has("work/old") && agent.has("new/b") && agent.read("work/a") == "bc");
+    assert!(agent.has("work/made") && !agent.has("work/old") && agent.has("new/b") && agent.read("work/a") == "b\nc");
 }
 
 #[test]
@@ -140,6 +141,7 @@ fn saysos_own_files_are_not_the_agents_to_change() {
     ] {
         assert_has(&agent.bash(ALL, command), "the user's alone");
     }
+    assert_has(&agent.bash(ALL, "echo .sayso >> .gitignore"), "succeeded");
     assert_eq!(agent.bash(ALL, "cat ~/sayso/config/config.toml"), "notes = 3\n");
 }
 
@@ -184,6 +186,7 @@ fn hooks_block_before_and_observe_after() {
         "! grep -q 'touch b' || { echo not b >&2; exit 1; }",
     );
     write_program(&agent.home, "sayso/config/hooks/post-tool", "cat >> ~/seen; exit 1");
+    agent.home.write("sayso/config/hooks/pre-tool/README.md", "Notes.");
     assert_has(&agent.bash(ALL, "touch a"), "succeeded");
     assert_has(&agent.bash(ALL, "touch b"), "blocks it: not b");
     assert!(agent.has("work/a") && !agent.has("work/b"));
@@ -228,7 +231,7 @@ fn long_output_spills_to_a_private_file() {
     assert!(result.len() < 17_000 && result.starts_with("1\n2\n") && result.contains("\n100000\n"));
     let file = result.rsplit(' ').next().unwrap().trim_end_matches(']');
     assert_eq!(std::fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
-    assert!(agent.call("", "read_file", json!({"path": file, "offset": 50_000})).starts_with("50000\n"));
+    assert!(agent.call("--allow outside", "read_file", json!({"path": file, "offset": 50_000})).starts_with("50000\n"));
 }
 
 #[test]
@@ -237,8 +240,11 @@ fn repeated_calls_and_endless_turns_are_stopped() {
     let append = |text: &str| calls("append_file", json!({"path": "log", "content": text}));
     let run = agent.run(ALL, &["a", "b"].repeat(9).into_iter().map(append).collect::<Vec<_>>());
     assert!(run.status == 1 && run.stdout.is_empty() && run.stderr.contains("keeps repeating"), "{run:?}");
-    assert_eq!(agent.read("work/log"), "ababa");
+    assert_eq!(agent.read("work/log"), "a\nb\na\nb\na");
     agent.home.set("SAYSO_AGENT_TURNS", "3");
     let run = agent.run(ALL, &[calls("subagent", json!({"task": "go on"})), append("1"), append("2"), append("3")]);
-    assert!(run.status == 1 && run.stderr.contains("agent_turns") && agent.read("work/log") == "ababa12", "{run:?}");
+    assert!(
+        run.status == 1 && run.stderr.contains("agent_turns") && agent.read("work/log").ends_with("a\n1\n2"),
+        "{run:?}"
+    );
 }

@@ -27,12 +27,12 @@ fn a_server_that_fails_is_named_and_the_agent_goes_on() {
     let agent = Agent::new();
     let servers = json!({
         "absent": {"command": "no-such-program"}, "remote": {"url": "https://example.test/"},
-        "broken": {"command": "sh", "args": ["-c", "echo $WHY >&2"], "env": {"WHY": "no licence"}},
+        "broken": {"command": "sh", "args": ["-c", "echo $WHY $CODE >&2"], "env": {"WHY": "no ${LANG}", "CODE": 7}},
         "off": {"command": "touch", "args": ["made"], "disabled": true},
     });
     agent.home.write("sayso/config/mcp.json", json!({"mcpServers": servers}).to_string());
     let run = agent.run("", &[]);
-    for fault in ["absent: cannot run", "broken: no licence", "remote: it has no `command`"] {
+    for fault in ["absent: cannot run", "broken: no C.UTF-8 7", "remote: it has no `command`"] {
         assert_has(&run.stderr, fault);
     }
     assert!(run.stdout == "done\n" && !agent.has("work/made"));

@@ -102,6 +102,20 @@ fn secrets_are_not_sent_shown_or_stored_and_files_keep_them() {
 }
 
 #[test]
+fn no_edit_or_filter_reaches_into_a_secret() {
+    let agent = Agent::new();
+    agent.home.write("work/a.yml", "user: admin\npassword: admin-9Xk2\n# as SECRET_0123456789_\n");
+    agent.call(
+        "--allow writes",
+        "edit_file",
+        json!({"path": "a.yml", "old_text": "admin", "new_text": "root", "replace_all": true}),
+    );
+    assert_eq!(agent.read("work/a.yml"), "user: root\npassword: admin-9Xk2\n# as SECRET_0123456789_\n");
+    let cut = agent.bash("", "cut -d: -f2 a.yml");
+    assert!(cut.contains("root") && !cut.contains("9Xk2"), "{cut}");
+}
+
+#[test]
 fn a_full_context_is_compacted_unless_the_summary_fails() {
     let mut agent = Agent::new();
     agent.home.set("SAYSO_AGENT_CONTEXT", "8000");

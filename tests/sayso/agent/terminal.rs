@@ -124,6 +124,16 @@ fn a_masked_secret_goes_back_into_files_and_approved_commands() {
 }
 
 #[test]
+fn the_file_of_a_long_result_is_read_unasked() {
+    let session = agent();
+    session.terminal.home.write("work/long", "line\n".repeat(9000) + "last");
+    session.say("look", &[bash("cat long")]).expect_row("done");
+    let file = session.model.results()[0].rsplit(' ').next().unwrap().replace(']', "");
+    session.say("more", &[calls("read_file", json!({"path": file, "offset": 9001})), says("seen")]).expect_row("seen");
+    assert_eq!(session.model.results()[1], "last");
+}
+
+#[test]
 fn sudo_asks_once_and_itself() {
     let session = agent();
     let sudo = "case $1 in -n) [ -e ~/ticket ] ;; -v) printf 'Password:'; read -r typed; echo \"$typed\" >> ~/ticket ;; *) \"$@\" ;; esac";

@@ -48,6 +48,18 @@ fn files_are_written_edited_and_appended_to() {
     assert_eq!(agent.read("work/new/a.sh"), "\u{feff}x\r\ny\r\nx\r\ny\r\nend\r\n");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o751);
 
+    std::fs::hard_link(&file, agent.home.path("work/twin")).unwrap();
+    agent.call(WRITES, "write_file", json!({"path": "twin", "content": "all\n"}));
+    assert_has(
+        &agent.call(
+            WRITES,
+            "write_file",
+            json!({"path": "twin", "content": "a\n[There is more: go on with offset 2.]"}),
+        ),
+        "only a page",
+    );
+    assert_eq!(agent.read("work/new/a.sh"), "\u{feff}all\r\n");
+
     agent.home.write("work/latin", b"caf\xe9 x");
     assert_has(&agent.call(WRITES, "edit_file", json!({"path": "latin", "old_text": "x", "new_text": "y"})), "UTF-8");
     assert_eq!(std::fs::read(agent.home.path("work/latin")).unwrap(), b"caf\xe9 x");

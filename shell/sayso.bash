@@ -19,7 +19,8 @@ _sayso_event() {
 # Handles the key $1. Fails if the key is to do what it does without sayso.
 _sayso_key() {
   local edit name field action line cursor notes typed
-  edit=$(_sayso_event "$1" | command sayso widget) || return 1
+  # One process fewer than a pipeline.
+  edit=$(exec sayso widget < <(_sayso_event "$1")) || return 1
   # Not with a here-string, which may need room on a disk.
   for name in action line cursor field notes _sayso_state typed; do
     field=${edit%%$'\x1f'*} edit=${edit:${#field}+1}
@@ -52,14 +53,14 @@ _sayso_put() {
 # Prints notes above the prompt, over any for the same line. bash draws only the prompt's last row again, so any
 # others are moved down here.
 _sayso_show() {
-  local prompt='' breaks rows=${1//[!$'\n']/}
+  local prompt='' breaks joined=${1//$'\n'/}
   ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && prompt=${PS1@P}
   breaks=${prompt//[!$'\n']/}
   ((${#breaks} + _sayso_rows == 0)) || printf '\e[%dA\e[J' $((${#breaks} + _sayso_rows))
   printf '%s\n' "$1"
   prompt=${prompt%$'\n'*}
   [[ -z $breaks ]] || printf '%s\n' "${prompt//[$'\1\2']/}"
-  _sayso_rows=$((${#rows} + 1))
+  _sayso_rows=$((${#1} - ${#joined} + 1))
 }
 
 _sayso_is_request() { [[ -z $_sayso_continuing && -n $_sayso_trigger && $READLINE_LINE == "$_sayso_trigger"* ]]; }

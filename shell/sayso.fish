@@ -45,7 +45,12 @@ end
 # Prints notes under the line, or over any for the same line. The repaint then climbs to the prompt's first row, so
 # leave it that many rows.
 function _sayso_show --argument-names notes
-    set -l prompt (fish_prompt 2>/dev/null)
+    # A prompt can take longer than the answer. Its last shape here will do, unless the line comes near the margin.
+    if test "$_sayso_prompt_for" != "$PWD $_sayso_failed" -o (string length --visible -- "$_sayso_prompt[-1]$(commandline)")[1] -gt (math $COLUMNS - 20)
+        set -g _sayso_prompt (fish_prompt 2>/dev/null)
+        set -g _sayso_prompt_for "$PWD $_sayso_failed"
+    end
+    set -l prompt $_sayso_prompt
     set -l before_cursor (string length --visible -- "$prompt[-1]$(commandline --cut-at-cursor)")[1]
     set -l whole (string length --visible -- "$prompt[-1]$(commandline)")[1]
     set -l rows_above (math --scale 0 "max(0, $(count $prompt) - 1) + $before_cursor / $COLUMNS + $(commandline --line) - 1")

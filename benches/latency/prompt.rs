@@ -39,7 +39,7 @@ impl Prompt {
     pub fn open(shell: Shell, mut command: Command) -> Result<Self> {
         let (flags, init) = invocation(shell);
         let tidy = match shell {
-            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cc cancel-commandline",
+            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; bind \\ce end-of-line",
             _ => "unset HISTFILE",
         };
         let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;
@@ -106,9 +106,8 @@ impl Prompt {
         self.clear().map(|()| elapsed)
     }
 
-    /// Gives the line up with Ctrl-C, so that the next request finds a fresh prompt.
     fn clear(&mut self) -> Result<()> {
-        self.terminal.write_all(b"\x03")?;
+        self.terminal.write_all(b"\x05\x15")?;
         self.drain(40)
     }
 }

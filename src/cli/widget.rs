@@ -41,7 +41,8 @@ pub fn run() -> Result<()> {
         || ask().unwrap_or_else(|error| prompt.fail(&format!("{error:#}")).encode()),
         |edit| edit.encode(),
     );
-    let typed = terminal.map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
+    let typed =
+        terminal.filter(|it| !it.typed.is_empty()).map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
     Ok(write!(io::stdout(), "{edit}{typed}")?)
 }
 

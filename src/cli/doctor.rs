@@ -36,9 +36,10 @@ pub fn run() -> Result<ExitCode> {
             Row::new("index", &error.to_string(), if paths.index().exists() { Tone::Danger } else { Tone::Doubt })
         }
     });
+    rows.push(encoder_row(&paths));
     match cpu::instruction_sets() {
-        Ok(sets) => rows.extend([encoder_row(&paths), model_row(&paths), cpu_row(&sets)]),
-        Err(error) => rows.push(Row::new("cpu", &format!("no encoder or model runs, as {error}"), Tone::Doubt)),
+        Ok(sets) => rows.extend([model_row(&paths), cpu_row(&sets)]),
+        Err(error) => rows.push(Row::new("cpu", &format!("no language model runs, as {error}"), Tone::Doubt)),
     }
     let endpoint =
         host.variable("SAYSO_ENDPOINT_URL").map(|url| format!("{} takes the model's place", Masked::new(url).text));

@@ -48,15 +48,13 @@ impl Setup {
         let bar = |pages| download::progress_bar(pages, "{pos}/{len}").with_message("man pages");
         let counts = build::build_for(&Host::current(Shell::default()), &paths.index(), &paths.tldr_archive(), bar)?;
         say(format_args!("Indexed {counts}."))?;
-        if let Err(error) = cpu::check() {
-            say(format_args!("No encoder or model was installed, as {error}. Recipes and endpoints work."))?;
-            return Ok(ExitCode::SUCCESS);
-        }
         if let Err(error) = install_encoder(&paths.encoder()) {
             complain(&format!("cannot install the encoder: {error:#}. Without it, recipes know fewer wordings"));
         }
-        if !self.no_model {
-            self.install_model(&wanted, &paths.models())?;
+        match cpu::check() {
+            _ if self.no_model => {}
+            Ok(()) => self.install_model(&wanted, &paths.models())?,
+            Err(error) => say(format_args!("No model was installed, as {error}. Recipes and endpoints work."))?,
         }
         Ok(ExitCode::SUCCESS)
     }

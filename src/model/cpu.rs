@@ -53,7 +53,7 @@ pub fn check() -> Result<()> {
     let lacking: Vec<&str> = sets().iter().filter(|set| set.is_used && !set.is_present).map(|set| set.name).collect();
     ensure!(
         lacking.is_empty(),
-        "this CPU lacks {}, which this build needs for its models: `./install.sh` in sayso's source builds one that fits",
+        "this CPU lacks {}, which this build needs for its language model: `./install.sh` in sayso's source builds one that fits",
         lacking.join(" ")
     );
     Ok(())

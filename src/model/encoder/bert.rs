@@ -1,62 +1,143 @@
-//! Running the encoder's model with llama.cpp.
+//! The encoder's network. llama.cpp runs it too, but slower, and with 25 MB of tables that only a language model needs.
 
-use std::num::NonZeroU32;
+use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::Result;
-use llama_cpp_2::context::LlamaContext;
-use llama_cpp_2::context::params::{LlamaContextParams, LlamaPoolingType};
-use llama_cpp_2::llama_batch::LlamaBatch;
-use llama_cpp_2::model::LlamaModel;
-use llama_cpp_2::model::params::LlamaModelParams;
-use llama_cpp_2::token::LlamaToken;
 
-use super::merge::{CLOSING_TOKEN, OPENING_TOKEN};
+use super::heads::{dot, softmax};
+use super::linear::Linear;
+use super::merge::{BLOCKS, Base, LINEAR_LAYERS, prepare};
+use super::pieces::{CLOSING, OPENING, Pieces};
 use super::{Vector, WIDTH};
-use crate::model::engine::BACKEND;
 
 /// The longest input that training saw.
 const MAX_PIECES: usize = 48;
+const HEAD_WIDTH: usize = 32;
+const NORM_EPSILON: f32 = 1e-12;
 
-pub(super) fn load(file: &Path) -> Result<LlamaModel> {
-    Ok(LlamaModel::load_from_file(&BACKEND, file, &LlamaModelParams::default().with_n_gpu_layers(0))?)
+struct Norm {
+    weights: Vec<f32>,
+    biases: Vec<f32>,
 }
 
-pub(super) struct Bert<'a> {
-    model: &'a LlamaModel,
-    context: LlamaContext<'a>,
+struct Block {
+    /// In the order of `LINEAR_LAYERS`.
+    linear: Vec<Linear>,
+    attention_norm: Norm,
+    output_norm: Norm,
 }
 
-impl<'a> Bert<'a> {
-    pub fn new(model: &'a LlamaModel) -> Result<Self> {
-        // One thread: a second would spin on a core that the user's shell or the language model may need.
-        let params = LlamaContextParams::default()
-            .with_embeddings(true)
-            .with_pooling_type(LlamaPoolingType::None)
-            .with_n_ctx(NonZeroU32::new(MAX_PIECES as u32))
-            .with_n_batch(MAX_PIECES as u32)
-            .with_n_ubatch(MAX_PIECES as u32)
-            .with_flash_attention_policy(llama_cpp_sys_2::LLAMA_FLASH_ATTN_TYPE_DISABLED)
-            .with_n_threads(1)
-            .with_n_threads_batch(1);
-        Ok(Self { model, context: model.new_context(&BACKEND, params)? })
+pub(super) struct Bert {
+    /// The pieces' vectors are half of the model, so each is read from here when it is needed.
+    base: Base,
+    pieces: Pieces,
+    /// What is added to the piece at each position.
+    positions: Vec<f32>,
+    norm: Norm,
+    blocks: Vec<Block>,
+}
+
+impl Norm {
+    fn read(base: &Base, name: &str) -> Result<Self> {
+        let part = |part: &str| base.all(&format!("{name}.LayerNorm.{part}"));
+        Ok(Self { weights: part("weight")?, biases: part("bias")? })
+    }
+
+    /// Adds `change` to `states`, and normalises each.
+    fn add(&self, states: &mut [f32], change: &[f32]) {
+        states.iter_mut().zip(change).for_each(|(value, change)| *value += change);
+        for state in states.chunks_mut(WIDTH) {
+            let mean = dot(state, &[1.0; WIDTH]) / WIDTH as f32;
+            state.iter_mut().for_each(|value| *value -= mean);
+            let factor = (dot(state, state) / WIDTH as f32 + NORM_EPSILON).sqrt().recip();
+            for ((value, weight), bias) in state.iter_mut().zip(&self.weights).zip(&self.biases) {
+                *value = *value * factor * weight + bias;
+            }
+        }
+    }
+}
+
+/// `x` times the normal distribution up to `x`, by formula 7.1.28 of Abramowitz and Stegun, which needs no exponential.
+fn gelu(x: f32) -> f32 {
+    let z = (x.abs() * std::f32::consts::FRAC_1_SQRT_2).min(6.0);
+    let terms = [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270_527e-3, 4.228_201e-2, 7.052_308e-2, 1.0];
+    let tail = 0.5 / terms.iter().fold(0.0_f32, |sum, term| sum * z + term).powi(16);
+    x * if x < 0.0 { tail } else { 1.0 - tail }
+}
+
+fn attention(queries: &[f32], keys: &[f32], values: &[f32]) -> Vec<f32> {
+    let mut mixed = vec![0.0; queries.len()];
+    for ((query, result), start) in
+        queries.chunks(HEAD_WIDTH).zip(mixed.chunks_mut(HEAD_WIDTH)).zip((0..WIDTH).step_by(HEAD_WIDTH).cycle())
+    {
+        let scores = keys.chunks(WIDTH).map(|key| dot(query, &key[start..][..HEAD_WIDTH]) / (HEAD_WIDTH as f32).sqrt());
+        for (share, value) in softmax(scores.collect()).into_iter().zip(values.chunks(WIDTH)) {
+            result.iter_mut().zip(&value[start..]).for_each(|(sum, value)| *sum += share * value);
+        }
+    }
+    mixed
+}
+
+impl Block {
+    fn apply(&self, states: &mut [f32]) {
+        let [query, key, value, mix, widen, narrow] = &self.linear[..] else { return };
+        let attended = attention(&query.apply(states), &key.apply(states), &value.apply(states));
+        self.attention_norm.add(states, &mix.apply(&attended));
+        let mut wide = widen.apply(states);
+        wide.iter_mut().for_each(|value| *value = gelu(*value));
+        self.output_norm.add(states, &narrow.apply(&wide));
+    }
+}
+
+impl Bert {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let (mut merged, base) = (File::open(prepare(folder)?)?, Base::open(folder)?);
+        let block = |number: usize| {
+            let name = format!("encoder.layer.{number}");
+            let linear = |(layer, _, columns)| {
+                Ok(Linear::read(&mut merged, columns, base.all(&format!("{name}.{layer}.bias"))?)?)
+            };
+            Ok(Block {
+                linear: LINEAR_LAYERS.into_iter().map(linear).collect::<Result<_>>()?,
+                attention_norm: Norm::read(&base, &format!("{name}.attention.output"))?,
+                output_norm: Norm::read(&base, &format!("{name}.output"))?,
+            })
+        };
+        let blocks = (0..BLOCKS).map(block).collect::<Result<_>>()?;
+        let sentence = base.part("embeddings.token_type_embeddings.weight", 0..WIDTH)?;
+        let mut positions = base.part("embeddings.position_embeddings.weight", 0..MAX_PIECES * WIDTH)?;
+        positions.iter_mut().zip(sentence.iter().cycle()).for_each(|(value, shift)| *value += shift);
+        let pieces = Pieces::new(&fs::read_to_string(folder.join("vocab.txt"))?);
+        Ok(Self { pieces, positions, norm: Norm::read(&base, "embeddings")?, blocks, base })
     }
 
     /// The sum of all pieces' states, and the state of the first piece of each word.
-    pub fn read(&mut self, words: &[String]) -> Result<(Vector, Vec<Vector>)> {
-        let (mut pieces, mut firsts) = (vec![LlamaToken(OPENING_TOKEN as i32)], Vec::new());
+    pub fn read(&self, words: &[String]) -> Result<(Vector, Vec<Vector>)> {
+        let (mut pieces, mut firsts) = (vec![OPENING], Vec::new());
         for word in words {
             firsts.extend(Some(pieces.len()).filter(|first| *first < MAX_PIECES - 1));
-            pieces.extend(self.model.vocab().tokenize(word.as_bytes(), false, false));
+            pieces.extend(self.pieces.of(word));
         }
         pieces.truncate(MAX_PIECES - 1);
-        pieces.push(LlamaToken(CLOSING_TOKEN as i32));
-        let mut batch = LlamaBatch::new(pieces.len(), 1);
-        batch.add_sequence(&pieces, 0, true)?;
-        self.context.encode(&mut batch)?;
-        let state = |piece: usize| Ok(self.context.embeddings_ith(piece as i32)?.try_into()?);
-        let states: Vec<Vector> = (0..pieces.len()).map(state).collect::<Result<_>>()?;
-        let sum = std::array::from_fn::<_, WIDTH, _>(|at| states.iter().map(|state| state[at]).sum());
+        pieces.push(CLOSING);
+        let vector =
+            |piece: usize| self.base.part("embeddings.word_embeddings.weight", piece * WIDTH..(piece + 1) * WIDTH);
+        let mut states = pieces.into_iter().map(vector).collect::<Result<Vec<_>>>()?.concat();
+        self.norm.add(&mut states, &self.positions);
+        self.blocks.iter().for_each(|block| block.apply(&mut states));
+        let states: &[Vector] = states.as_chunks().0;
+        let sum = std::array::from_fn(|at| states.iter().map(|state| state[at]).sum());
         Ok((sum, firsts.into_iter().map(|first| states[first]).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn gelu_has_its_tabled_values() {
+        for (x, expected) in [(-50.0, 0.0), (-1.0, -0.158_655), (0.0, 0.0), (0.5, 0.345_731), (2.0, 1.954_5)] {
+            assert!((super::gelu(x) - expected).abs() < 1e-5, "{x}");
+        }
     }
 }

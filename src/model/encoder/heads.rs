@@ -21,7 +21,7 @@ pub struct Roles {
     pub value: f32,
 }
 
-struct Linear {
+struct Layer {
     weights: Vec<f32>,
     biases: Vec<f32>,
 }
@@ -31,15 +31,15 @@ pub(super) struct Heads {
     /// A direction in signed bytes for each recipe, and a last one for "none of these".
     recipes: &'static [[u8; WIDTH]],
     lengths: Vec<f32>,
-    role_hidden: Linear,
-    role_out: Linear,
+    role_hidden: Layer,
+    role_out: Layer,
 }
 
 impl Heads {
     fn load() -> Option<Self> {
         let floats = |name: &str| TRAINED.tensor(name).ok().map(|tensor| numbers(tensor.data(), tensor.dtype()));
         let linear = |name| {
-            Some(Linear { weights: floats(&format!("{name}.weight"))?, biases: floats(&format!("{name}.bias"))? })
+            Some(Layer { weights: floats(&format!("{name}.weight"))?, biases: floats(&format!("{name}.bias"))? })
         };
         let recipes: &[[u8; WIDTH]] = TRAINED.tensor("recipes").ok()?.data().as_chunks().0;
         Some(Self {
@@ -68,7 +68,7 @@ impl Heads {
     }
 }
 
-impl Linear {
+impl Layer {
     fn apply(&self, inputs: &[f32]) -> impl Iterator<Item = f32> {
         self.weights.chunks(inputs.len()).zip(&self.biases).map(|(row, bias)| dot(row, inputs) + bias)
     }
@@ -81,7 +81,7 @@ fn signed(bytes: &[u8; WIDTH]) -> Vector {
 }
 
 /// Summed in lanes, so that it compiles to vector instructions. Every width here is a multiple of theirs.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
     let mut lanes = [0.0; 32];
     for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
         (0..lanes.len()).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
@@ -93,7 +93,7 @@ fn length(vector: &Vector) -> f32 {
     dot(vector, vector).sqrt()
 }
 
-fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
+pub(super) fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
     let highest = logits.iter().copied().fold(f32::MIN, f32::max);
     logits.iter_mut().for_each(|logit| *logit = (*logit - highest).exp());
     let total: f32 = logits.iter().sum();

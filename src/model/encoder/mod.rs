@@ -2,14 +2,17 @@
 
 mod bert;
 mod heads;
+mod linear;
 mod merge;
+mod pieces;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use safetensors::SafeTensors;
 
+use bert::Bert;
 use heads::HEADS;
 pub use heads::Roles;
 pub use merge::{is_downloaded, prepare};
@@ -24,11 +27,10 @@ static TRAINED_FILE: &[u8] = include_bytes!("../../../models/encoder/weights.saf
 static TRAINED: LazyLock<SafeTensors> =
     LazyLock::new(|| SafeTensors::deserialize(TRAINED_FILE).expect("the built-in weights are tested"));
 
-type Order = (Vec<String>, mpsc::Sender<Arc<Meaning>>);
-
-/// A handle on the thread that holds the model. It starts loading at once, and ends with the handle.
 pub struct Encoder {
-    orders: mpsc::Sender<Order>,
+    /// It loads in the background, and is `None` if that fails.
+    bert: Arc<OnceLock<Option<Bert>>>,
+    recent: Mutex<HashMap<Vec<String>, Arc<Meaning>>>,
 }
 
 pub struct Meaning {
@@ -44,36 +46,32 @@ pub fn recipe_ids() -> impl Iterator<Item = &'static str> {
 }
 
 impl Encoder {
-    /// `None` unless `sayso setup` has put the base model in `folder`, and this CPU can run it.
+    /// `None` unless `sayso setup` has put the base model in `folder`.
     pub fn open(folder: &Path) -> Option<Self> {
-        let folder: PathBuf = (is_downloaded(folder) && super::cpu::check().is_ok()).then(|| folder.into())?;
-        let (orders, received) = mpsc::channel::<Order>();
-        std::thread::spawn(move || -> anyhow::Result<()> {
-            // In a pool of its own, as every thread of the shared one may be waiting for a reply.
-            let file = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| prepare(&folder))?;
-            let model = bert::load(&file)?;
-            let mut bert = bert::Bert::new(&model)?;
-            let mut recent: HashMap<Vec<String>, Arc<Meaning>> = HashMap::new();
-            for (words, reply) in received {
-                if !recent.contains_key(&words) {
-                    let (request, states) = bert.read(&words)?;
-                    if recent.len() >= MAX_RECENT {
-                        recent.clear();
-                    }
-                    recent.insert(words.clone(), Arc::new(Meaning { beliefs: HEADS.beliefs(&request), words: states }));
-                }
-                let _ = reply.send(Arc::clone(&recent[&words]));
-            }
-            Ok(())
+        let folder: PathBuf = is_downloaded(folder).then(|| folder.into())?;
+        let encoder = Self { bert: Arc::default(), recent: Mutex::default() };
+        let bert = Arc::clone(&encoder.bert);
+        std::thread::spawn(move || {
+            // Readers wait for it, so even a panic must end in a value.
+            bert.get_or_init(|| std::panic::catch_unwind(|| Bert::load(&folder).ok()).ok().flatten());
+            LazyLock::force(&HEADS);
         });
-        Some(Self { orders })
+        Some(encoder)
     }
 
     /// `None` where the model cannot be used. `sayso doctor` says why.
     pub fn read(&self, words: Vec<String>) -> Option<Arc<Meaning>> {
-        let (reply, meaning) = mpsc::channel();
-        self.orders.send((words, reply)).ok()?;
-        meaning.recv().ok()
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = recent().get(&words) {
+            return Some(Arc::clone(known));
+        }
+        let (request, states) = self.bert.wait().as_ref()?.read(&words).ok()?;
+        let (meaning, mut recent) = (Arc::new(Meaning { beliefs: HEADS.beliefs(&request), words: states }), recent());
+        if recent.len() >= MAX_RECENT {
+            recent.clear();
+        }
+        recent.insert(words, Arc::clone(&meaning));
+        Some(meaning)
     }
 }
 

@@ -135,7 +135,7 @@ fn a_helper_killed_as_it_writes_the_encoder_leaves_no_files_behind() {
         home.ask(BY_RECIPE);
         assert!(eventually(|| data_files(&home, "encoder").iter().any(is_begun)));
         home.run(&["stop"]);
-        let finished = data_files(&home, "encoder").into_iter().filter(|name| name.ends_with(".gguf"));
+        let finished = data_files(&home, "encoder").into_iter().filter(|name| name.ends_with(".merged"));
         finished.for_each(|name| std::fs::remove_file(folder.join(name)).unwrap());
     }
     assert!(encoder::is_sure(&home.ask(encoder::NEW_WORDING)));

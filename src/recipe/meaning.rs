@@ -16,6 +16,9 @@ use crate::request::{Class, Concept, Shape, masked};
 /// A sure literal answer that costs less needs no second opinion, unless another recipe is within `CLOSE_RIVAL`.
 const CLOSE_FIT: f32 = 0.3;
 const CLOSE_RIVAL: f32 = 0.06;
+/// A long request is tried split in many ways. A part of so many words that fits so badly is no step.
+const LONG_PART: usize = 14;
+const HOPELESS_COST: f32 = 4.0;
 /// How many of the encoder's recipes are aligned, if it has at least `LEAST_BELIEF` in them.
 const RECIPES_TRIED: usize = 5;
 const LEAST_BELIEF: f32 = 0.02;
@@ -60,6 +63,10 @@ impl Interpreter {
                 && literal.iter().all(|other| other.id == best.id || other.cost > best.cost + CLOSE_RIVAL)
         };
         if literal.first().is_some_and(|best| best.is_sure() && (is_clear(best) || best.is_users)) {
+            return literal;
+        }
+        let is_long_part = (LONG_PART..search.request.tokens.len()).contains(&reading.words.len());
+        if is_long_part && literal.first().is_none_or(|best| best.cost > HOPELESS_COST) {
             return literal;
         }
         let (words, positions): (Vec<String>, Vec<Option<usize>>) =

@@ -63,7 +63,7 @@ impl Token {
     }
 
     pub fn is_any(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.is(word))
+        self.concept.is_some() && words.iter().any(|word| self.is(word))
     }
 
     pub fn class(&self) -> Option<Class> {

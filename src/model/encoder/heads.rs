@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
+use bytemuck::cast;
 use safetensors::SafeTensors;
+use wide::f32x8;
 
 use super::{TRAINED, TRAINED_FILE, Vector, WIDTH};
 use crate::model::gguf::numbers;
@@ -80,13 +82,14 @@ fn signed(bytes: &[u8; WIDTH]) -> Vector {
     vector
 }
 
-/// Summed in lanes, so that it compiles to vector instructions. Every width here is a multiple of theirs.
+/// Every width here is a multiple of 32.
 pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let mut lanes = [0.0; 32];
+    let mut sums = [f32x8::ZERO; 4];
     for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
-        (0..lanes.len()).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+        let [a, b]: [[f32x8; 4]; 2] = [cast(*a), cast(*b)];
+        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
     }
-    lanes.iter().sum()
+    (sums[0] + sums[1] + (sums[2] + sums[3])).reduce_add()
 }
 
 fn length(vector: &Vector) -> f32 {

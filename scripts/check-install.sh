@@ -36,7 +36,6 @@ check_recipes() {
 check_encoder() {
   # Without the encoder, this answer has a doubt.
   expect '"unverified":\[\]' "$@" ask --json how long has this machine been switched on
-  if [ "$(uname -m)" = x86_64 ]; then expect 'instruction set.* AVX2' "$@" doctor; fi
 }
 
 # Nothing but the program, busybox and the files that lookups read. HOME is not set.
@@ -69,6 +68,7 @@ check_old_cpu() {
   lacks="this CPU lacks $2,"
   set -- qemu-x86_64 -cpu "$1" "$program"
   check_recipes "$@"
+  check_encoder "$@"
   expect "$lacks" "$@" ask qwzx vbnm
   expect "$lacks" "$@" doctor
   expect "$lacks" "$@" setup --yes
@@ -94,6 +94,7 @@ esac
 check_recipes "$program"
 expect 'The encoder is installed' "$program" setup --no-model
 check_encoder "$program"
+if [ "$(uname -m)" = x86_64 ]; then expect 'instruction set.* AVX2' "$program" doctor; fi
 if [ "$1" = archive ] && [ "$(uname)" = Linux ]; then
   check_bare_root
   if [ "$(uname -m)" = x86_64 ]; then

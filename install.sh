@@ -192,14 +192,16 @@ remove_rc() {
 
 uninstall_all() {
   if [ -x "$program" ]; then
-    SAYSO_HOME='' "$program" stop || true
-    [ -z "${SAYSO_HOME-}" ] || "$program" stop || true
+    for installation in '' ${SAYSO_HOME:+"$SAYSO_HOME"}; do
+      SAYSO_HOME=$installation "$program" stop || true
+      SAYSO_HOME=$installation "$program" agent server stop >/dev/null || true
+    done
   fi
   each_rc remove_rc
   each_file remove_file
   remove_file '' "$program"
 
-  set -- "$data/sayso/index" "$data/sayso/tldr.zip" "$data/sayso/encoder" "$data/sayso/models"
+  set -- "$data/sayso/tldr.zip" "$data/sayso/encoder" "$data/sayso/models" "$data/sayso/index"*
   if [ -n "$purge" ]; then
     rm -rf "$data/sayso" "$config/sayso"
     echo "Deleted $data/sayso and $config/sayso."

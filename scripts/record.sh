@@ -1,6 +1,6 @@
 #!/bin/bash
-# Records docs/demo.gif: the sayso on PATH, in a real zsh, in a sandbox with a few files.
-# It needs asciinema 2, agg, bwrap, and an installation in SAYSO_HOME.
+# Records docs/demo.svg: the sayso on PATH, in a real zsh, in a sandbox with a few files.
+# It needs asciinema 2, termtosvg, bwrap, and an installation in SAYSO_HOME.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -31,4 +31,4 @@ shell=(bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --
   --ro-bind "$(command -v sayso)" /home/bin/sayso --ro-bind "$SAYSO_HOME" /home/sayso --chdir /home/dev/shop
   env -i HOME=/home/dev PATH=/home/bin:/usr/bin:/bin SAYSO_HOME=/home/sayso TERM=xterm-256color LANG=C.UTF-8 zsh -i)
 keys | asciinema rec --quiet --cols 92 --rows 13 --command "${shell[*]@Q}" "$scratch/demo.cast" >/dev/null
-agg --font-size 16 --last-frame-duration 0.1 "$scratch/demo.cast" docs/demo.gif
+termtosvg render "$scratch/demo.cast" docs/demo.svg --template window_frame --min-frame-duration 60

@@ -27,7 +27,7 @@ const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Deserialize)]
 struct File {
-    #[serde(default, rename = "mcpServers", alias = "servers")]
+    #[serde(rename = "mcpServers", alias = "servers")]
     servers: BTreeMap<String, Entry>,
 }
 

@@ -148,7 +148,7 @@ fn only_purge_deletes_what_is_the_users_own() {
     let model = user.write("mine.gguf", "");
     let own = user.files();
     assert!(own.contains_key(".local/share/sayso/learned.db"));
-    for download in ["index", "tldr.zip", "encoder/vocab.txt", "models/current"] {
+    for download in ["index", "index-other-host", "tldr.zip", "encoder/vocab.txt", "models/current"] {
         user.write(&format!(".local/share/sayso/{download}"), "");
     }
     symlink(model, user.folder.join(".local/share/sayso/models/mine.gguf")).unwrap();

@@ -21,7 +21,7 @@ press() {
 
 keys() {
   sleep 1
-  press 'which python files mention TODO' '\a' 2.5
+  press 'python files that contain TODO' '\a' 2.5
   press '' '\r' 1
   press 'delete log files older than 30 days except in archive' '\a' 5
   press '' '\025\004' 0

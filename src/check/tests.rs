@@ -180,8 +180,19 @@ fn the_requests_values_must_appear_in_some_equal_form() {
             "files under 5k => find . -size +5k",
             "copy a.log to b.log => cp b.log a.log",
             "a link b.log that points to a.log => ln -s b.log a.log",
+            "symlink ~/code to src => ln -s ~/code src",
         ],
     );
+    finds("lost-target", &["link a.log as ~/x.log => ln -s a.log ~/x.log", "a link ~/w to here => ln -s . ~/w"]);
+    finds(
+        "too-narrow",
+        &[
+            "delete every a.log => rm a.log",
+            "delete every src => find src -delete",
+            "remove each a.log under src => rm src/a.log",
+        ],
+    );
+    finds("", &["link a.log as src/x.log => ln -s a.log src/x.log", "delete all of a.log => rm a.log"]);
     finds(
         "inverted",
         &["lines not containing DEBUG in a.log => grep DEBUG a.log", "all .c files => find . ! -name '*.c'"],

@@ -6,6 +6,8 @@ use crate::host::Host;
 use crate::text::pattern;
 
 pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
+    split_ports(tokens);
+    mark_plural_capitals(tokens);
     mark_columns(tokens, host);
     mark_keys(tokens, host);
     mark_branches(tokens, host);
@@ -14,6 +16,40 @@ pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     unmark_single_files(tokens, text);
     mark_itself(tokens, text);
     extend_exceptions(tokens, text);
+}
+
+/// "53/udp" is a port and its protocol, and no path.
+fn split_ports(tokens: &mut Vec<Token>) {
+    for at in (0..tokens.len()).rev() {
+        let token = tokens[at].clone();
+        let is_port =
+            pattern!(r"(?i)^[0-9]{1,5}/(tcp|udp)$").is_match(&token.text) && !token.exists && !token.has(Shape::Quoted);
+        let Some((port, protocol)) = token.text.split_once('/').filter(|_| is_port) else { continue };
+        let part = |text: &str, start: usize| Token {
+            text: text.to_owned(),
+            span: start..start + text.len(),
+            concept: Some(Concept::of(&text.to_lowercase())),
+            ..Token::default()
+        };
+        let values = vec![Value::Spelled(Shape::Number, port.to_owned())];
+        tokens[at] = Token { values, firm: true, ..part(port, token.span.start) };
+        tokens.insert(at + 1, part(protocol, token.span.start + port.len() + 1));
+    }
+}
+
+/// Whoever looks for "TODOs" looks for TODO. A name that is given, written or gone to keeps its "s".
+fn mark_plural_capitals(tokens: &mut [Token]) {
+    let writes = tokens.iter().any(|token| token.is_order() || token.is("echo"));
+    for at in 0..tokens.len() {
+        let follows = |words: &[&str]| tokens[..at].last().is_some_and(|before| before.is_any(words));
+        let is_literal = follows(&["called", "named", "word", "string", "in", "to", "into", "from"])
+            || writes && !follows(&["contain"]);
+        let token = &mut tokens[at];
+        if !is_literal && token.values == [Value::Text(Shape::Word)] && pattern!(r"^[A-Z]{3,}s$").is_match(&token.text)
+        {
+            token.values = vec![Value::Spelled(Shape::Word, token.text.trim_end_matches('s').to_owned())];
+        }
+    }
 }
 
 fn mark_columns(tokens: &mut [Token], host: &Host) {

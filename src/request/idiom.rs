@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::split::Piece;
-use super::{Class, Concept, Shape, VOCABULARY, value};
+use super::{Class, Shape, VOCABULARY, value};
 use crate::text::{Pattern, built_in};
 
 #[derive(Default, Deserialize)]
@@ -30,11 +30,11 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| built_in(include_str!("../../index/idioms.toml")));
 
-/// The meaning of the idiom that starts at piece `at` of the request `text`, and how many pieces it takes.
-pub(super) fn read(text: &str, pieces: &[Piece], at: usize) -> Option<(Concept, usize)> {
+/// The words meant by the idiom that starts at piece `at` of the request `text`, and how many pieces it takes.
+pub(super) fn read(text: &str, pieces: &[Piece], at: usize) -> Option<(&'static str, usize)> {
     TABLE.idiom.iter().find_map(|idiom| {
         let length = idiom.length(&pieces[at..]).filter(|length| idiom.holds(text, pieces, at, at + length))?;
-        Some((Concept::of(&idiom.means), length))
+        Some((&*idiom.means, length))
     })
 }
 
@@ -76,8 +76,10 @@ mod tests {
     #[test]
     fn every_idiom_passes_its_examples() {
         for idiom in &TABLE.idiom {
-            let holds =
-                |text: &str| Request::read(text, &Host::default()).unwrap().tokens.iter().any(|it| it.is(&idiom.means));
+            let holds = |text: &str| {
+                let tokens = Request::read(text, &Host::default()).unwrap().tokens;
+                idiom.means.split(' ').all(|word| tokens.iter().any(|it| it.is(word)))
+            };
             assert!(!idiom.fires.is_empty() && !idiom.silent.is_empty(), "{} lacks examples", idiom.words);
             idiom.fires.iter().for_each(|text| assert!(holds(text), "{text}"));
             idiom.silent.iter().for_each(|text| assert!(!holds(text), "{text}"));

@@ -129,9 +129,21 @@ impl Reader<'_> {
             .then(|| (Some(Token { values, firm: true, ..Token::default() }), 2))
     }
 
-    fn idiom(&self, at: usize) -> Option<(Option<Token>, usize)> {
-        let (concept, length) = idiom::read(self.text, self.pieces, at)?;
-        Some((Some(Token { concept: Some(concept), ..Token::default() }), length))
+    /// The last word that an idiom means. Any before it are added here.
+    fn idiom(&mut self, at: usize) -> Option<(Option<Token>, usize)> {
+        let (means, length) = idiom::read(self.text, self.pieces, at)?;
+        let start = self.pieces[at].span.start;
+        let token = |word: &str| Token {
+            text: word.into(),
+            span: start..start,
+            concept: Some(Concept::of(word)),
+            ..Token::default()
+        };
+        let Some((earlier, last)) = means.rsplit_once(' ') else {
+            return Some((Some(Token { text: String::new(), ..token(means) }), length));
+        };
+        earlier.split(' ').for_each(|word| self.push(token(word), at));
+        Some((Some(token(last)), length))
     }
 
     fn measure(&self, at: usize) -> Option<(Option<Token>, usize)> {

@@ -85,3 +85,18 @@ fn excess_is_refused() {
     assert!(Request::read(&"x".repeat(MAX_BYTES + 1), &Host::default()).is_err());
     assert!(Request::read(&"x ".repeat(MAX_TOKENS + 1), &Host::default()).is_err());
 }
+
+#[test]
+fn a_port_is_parted_from_its_protocol() {
+    let request = read("allow 53/udp");
+    assert_eq!(values(&request), ["Number 53"]);
+    assert!(request.tokens[2].is("udp"));
+}
+
+#[test]
+fn capitals_lose_their_plural_only_where_sought() {
+    for (text, expected) in [("find HACKs", "HACK"), ("find the word HACKs", "HACKs"), ("create RFCs", "RFCs")] {
+        let token = read(text).tokens.pop().unwrap();
+        assert_eq!(token.spelling(token.value(Shape::Word).unwrap()), expected, "{text}");
+    }
+}

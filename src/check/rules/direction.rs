@@ -3,6 +3,7 @@
 use super::Case;
 use super::mentions::mentions;
 use crate::check::finding::Finding;
+use crate::command::Word;
 use crate::request::{Class, Request, Token};
 use crate::text::pattern;
 
@@ -40,6 +41,49 @@ pub fn links(case: &Case, findings: &mut Vec<Finding>) {
                 "reversed",
                 format!("{} is the link here, and its target in the request", name.text),
             ));
+        }
+    }
+}
+
+/// "Link A to B" is said both ways round. The one that is there is the target.
+pub fn links_to_nothing(case: &Case, findings: &mut Vec<Finding>) {
+    if !case.asks(pattern!(r"^(?:please )?(?:sym|soft ?)?link \S+ to ")) {
+        return;
+    }
+    for call in case.calls_of(&["ln"]).filter(|call| !call.remote) {
+        let [target, name] = call.args.operands.as_slice() else { continue };
+        let exists = |word: &Word| case.host.resolve(&word.text).exists();
+        if !target.expands && target.glob.is_none() && !exists(target) && exists(name) {
+            findings.push(Finding::wrong(
+                "reversed",
+                format!("the link would point to {}, which does not exist, while {} does", target.text, name.text),
+            ));
+        }
+    }
+}
+
+/// A relative target is read from the link's folder, and not from this one.
+pub fn links_from_elsewhere(case: &Case, findings: &mut Vec<Finding>) {
+    for call in case.calls_of(&["ln"]).filter(|call| case.line.calls.len() == 1 && !call.remote) {
+        let [target, name] = call.args.operands.as_slice() else { continue };
+        let is_as_written = call.args.has_any(&["-s", "--symbolic"]) && !call.args.has_any(&["-r", "--relative"]);
+        if !is_as_written || target.expands || name.expands || target.text.starts_with(['/', '~']) {
+            continue;
+        }
+        let link = case.host.resolve(&name.text);
+        let is_folder = link.symlink_metadata().is_ok_and(|it| it.is_dir());
+        let Some(folder) = (if is_folder { Some(&*link) } else { link.parent() }) else { continue };
+        let is_here = matches!(&*target.text, "." | "./");
+        let is_lost = if is_here {
+            folder != case.host.cwd && case.asks(pattern!(r"\b(?:here|this|current)\b"))
+        } else {
+            case.host.resolve(&target.text).exists() && !folder.join(&target.text).exists()
+        };
+        if is_lost {
+            let message = format!("the link would look for {} in its own folder, not in this one", target.text);
+            let span = target.span.clone().map(|span| if is_here { span } else { span.start..span.start });
+            let text = if is_here { "\"$PWD\"" } else { "\"$PWD\"/" };
+            findings.push(Finding::wrong("lost-target", message).fixed_by(span, text, "gave the target's full path"));
         }
     }
 }

@@ -53,7 +53,7 @@ type Rule = fn(&Case, &mut Vec<Finding>);
 /// After a finding of one of these, what the others would say of the line is noise.
 const DECISIVE: [Rule; 2] = [cron::bare_line, syntax::parses];
 
-const RULES: [Rule; 20] = [
+const RULES: [Rule; 23] = [
     packages::other_manager,
     documented::programs_and_options,
     slips::listed,
@@ -67,10 +67,13 @@ const RULES: [Rule; 20] = [
     intent::only_looking,
     mentions::names,
     scope::too_wide,
+    scope::too_narrow,
     amounts::all,
     exceptions::polarity,
     direction::copies,
     direction::links,
+    direction::links_to_nothing,
+    direction::links_from_elsewhere,
     direction::replacements,
     invented::paths,
     privilege::missing_sudo,

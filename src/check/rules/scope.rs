@@ -1,4 +1,4 @@
-//! A find that destroys more than the request names.
+//! A line that destroys more than the request names, or only one of many.
 
 use super::Case;
 use crate::check::Risk;
@@ -34,5 +34,25 @@ pub fn too_wide(case: &Case, findings: &mut Vec<Finding>) {
         && !case.asks(pattern!(r"\bwith"))
     {
         report("it deletes the files, not their permission".to_owned());
+    }
+}
+
+/// "Every" before a bare name means each one of that name, at any depth.
+pub fn too_narrow(case: &Case, findings: &mut Vec<Finding>) {
+    let Some(request) = case.request.filter(|_| case.assessment.risk >= Risk::Destructive) else { return };
+    let every = pattern!(
+        r"(?i)\b(?:(all)|every|each) ([\w.-]+)(?:$|[,;]| (?:in|under|below|beneath|from|here|anywhere|everywhere|recursively)\b)"
+    );
+    for found in every.captures_iter(&request.text) {
+        let name = &found[2];
+        // "All logs" may well be the one folder of that name.
+        let is_name =
+            request.tokens.iter().any(|it| it.text == name && (it.firm || it.exists && found.get(1).is_none()));
+        let removed = case.calls_of(&["rm", "rmdir"]).flat_map(|call| &call.args.operands);
+        let searched = case.calls_of(&["find"]).filter_map(|call| call.arguments().first());
+        if is_name && removed.chain(searched).any(|word| word.text.rsplit('/').next() == Some(name)) {
+            let message = format!("it acts on one {name}, and the request is for every one");
+            findings.push(Finding::new("too-narrow", Weight::Incomplete, message));
+        }
     }
 }

@@ -33,7 +33,11 @@ write("recipes", recipes())
 checked = {"command": "rm {{a}}", "risk": "none", "warnings": [], "unverified": [], "notes": [], "blanks": ["{{a}}"]}
 items = [[{"Line": "ls"}, "a"], [{"Request": "pwd"}, "b"], [{"Command": [checked, None]}, "c"]]
 menu = {"items": items, "at": 1, "is_guessing": False}
-states = [{"menu": menu}, {"blanks": [{"text": "ls", "leads": [""]}]}, {"withheld": [checked, "ls"]}]
+states: list[dict[str, object]] = [
+    {"menu": menu},
+    {"blanks": [{"text": "ls", "leads": [""]}]},
+    {"withheld": [checked, "ls"]},
+]
 write(
     "message",
     [

@@ -27,7 +27,7 @@ keys() {
   press '' '\025\004' 0
 }
 
-shell=(bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --tmpfs /home --bind "$scratch/home" /home/dev
+shell=(bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --tmpfs /home --bind "$scratch/home" /home/dev
   --ro-bind "$(command -v sayso)" /home/bin/sayso --ro-bind "$SAYSO_HOME" /home/sayso --chdir /home/dev/shop
   env -i HOME=/home/dev PATH=/home/bin:/usr/bin:/bin SAYSO_HOME=/home/sayso TERM=xterm-256color LANG=C.UTF-8 zsh -i)
 keys | asciinema rec --quiet --cols 92 --rows 13 --command "${shell[*]@Q}" "$scratch/demo.cast" >/dev/null

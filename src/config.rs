@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use nix::unistd::{geteuid, gethostname};
 
-const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// The largest file of the user's that sayso reads.
+pub const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// The folders of one installation: XDG's, or those under `SAYSO_HOME`.
 #[derive(Clone, Debug)]
@@ -81,8 +82,7 @@ impl Paths {
         } else {
             self.create_data()?
         }
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        created.with_context(|| format!("cannot create {}", folder.display()))
+        create_private_folder(folder)
     }
 
     /// Opens `file` to append to it, making it and its folder for the user's eyes alone.
@@ -120,8 +120,7 @@ impl Paths {
     }
 
     pub fn create_runtime(&self) -> Result<()> {
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.runtime);
-        created.with_context(|| format!("cannot create {}", self.runtime.display()))?;
+        create_private_folder(&self.runtime)?;
         self.check_runtime()
     }
 
@@ -135,6 +134,11 @@ impl Paths {
         );
         Ok(())
     }
+}
+
+fn create_private_folder(folder: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    created.with_context(|| format!("cannot create {}", folder.display()))
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -149,6 +150,11 @@ impl Host {
         let reason = first.rsplit_once(": ").map_or(first, |(_, reason)| reason);
         Some(if output.status.success() { Ok(()) } else { Err(reason.to_owned()) })
     }
+}
+
+/// The controlling terminal, whatever the standard streams are.
+pub fn terminal() -> Option<File> {
+    File::options().read(true).write(true).open("/dev/tty").ok()
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! The system prompt: our instructions, a persona, and the user's preferences.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -18,9 +19,7 @@ struct Texts {
     persona: BTreeMap<String, String>,
 }
 
-fn texts() -> Texts {
-    built_in(include_str!("../../index/agent/instructions.toml"))
-}
+static TEXTS: LazyLock<Texts> = LazyLock::new(|| built_in(include_str!("../../index/agent/instructions.toml")));
 
 pub struct Persona {
     pub name: String,
@@ -30,7 +29,7 @@ pub struct Persona {
 impl Persona {
     /// The text of each: ours, and the user's `personas/NAME.md`, which replace them.
     fn all(paths: &Paths) -> BTreeMap<String, Result<String>> {
-        let ours = texts().persona.into_iter().map(|(name, text)| (name, Ok(text)));
+        let ours = TEXTS.persona.iter().map(|(name, text)| (name.clone(), Ok(text.clone())));
         let files = files_ending(&paths.config.join("personas"), "md").into_iter();
         ours.chain(files.filter_map(|file| Some((file.file_stem()?.to_str()?.to_lowercase(), read_text(&file)))))
             .collect()
@@ -51,12 +50,14 @@ impl Persona {
 
 impl Agent {
     pub(super) fn instructions(&self, conversation: &Conversation) -> String {
-        let Texts { main, planning, subagent, .. } = texts();
+        let Texts { main, planning, subagent, .. } = &*TEXTS;
         let (folder, today) = (self.host.cwd.display(), jiff::ZonedDateTime::now().date());
-        let mut parts =
-            vec![main, format!("The working directory is {folder}, on {}. Today is {today}.", std::env::consts::OS)];
-        parts.push(if conversation.depth > 0 { subagent } else { self.persona.borrow().text.clone() });
-        parts.extend(self.approver.is_planning.get().then_some(planning));
+        let mut parts = vec![
+            main.clone(),
+            format!("The working directory is {folder}, on {}. Today is {today}.", std::env::consts::OS),
+        ];
+        parts.push(if conversation.depth > 0 { subagent.clone() } else { self.persona.borrow().text.clone() });
+        parts.extend(self.approver.is_planning.get().then(|| planning.clone()));
         let preferences = memory::preferences(&self.paths, |fault| self.screen.warn_once(fault));
         parts.extend((!preferences.is_empty()).then(|| format!("The user's standing preferences:\n{preferences}")));
         self.screen.mask(&parts.iter().map(|part| part.trim()).collect::<Vec<_>>().join("\n\n"))

@@ -105,7 +105,7 @@ fn say(line: impl std::fmt::Display) -> Result<()> {
 
 /// The line that the user types after `question`, or `None` without a terminal.
 fn prompt(question: &str) -> Option<String> {
-    let mut terminal = std::fs::File::options().read(true).write(true).open("/dev/tty").ok()?;
+    let mut terminal = crate::host::terminal()?;
     write!(terminal, "{question} ").ok()?;
     let line = io::BufRead::lines(io::BufReader::new(terminal)).next()?.ok()?;
     Some(line.trim().to_lowercase())

@@ -69,7 +69,7 @@ struct Terminal {
 
 impl Terminal {
     fn open() -> Option<Self> {
-        let device = File::options().read(true).write(true).open("/dev/tty").ok()?;
+        let device = crate::host::terminal()?;
         let original = tcgetattr(&device).ok()?;
         let mut raw = original.clone();
         raw.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::ISIG);

@@ -33,6 +33,11 @@ struct Child {
     model: (Installed, [Option<Stamp>; 2]),
 }
 
+/// The threads that a model gets on `host`.
+pub fn threads(host: &Host) -> usize {
+    settings::positive(host, "threads").unwrap_or_else(engine::default_threads)
+}
+
 impl LocalModel {
     /// `program` is the sayso binary, which is run again as the child.
     pub fn new(models: PathBuf, program: PathBuf) -> Self {
@@ -89,7 +94,7 @@ impl LocalModel {
     }
 
     fn start(&self, model: (Installed, [Option<Stamp>; 2]), host: &Host) -> Result<Child> {
-        let threads = settings::positive(host, "threads").unwrap_or_else(engine::default_threads);
+        let threads = threads(host);
         let idle = settings::number(host, "model_idle").max(1);
         let mut command = Command::new(&self.program);
         command

@@ -15,6 +15,7 @@ use nix::sys::termios::{FlushArg, tcflush};
 use super::Refused;
 use crate::agent::interrupt;
 use crate::agent::screen::Screen;
+use crate::host::terminal;
 use crate::prompt::display::{self, Row, Style, Tone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -85,11 +86,6 @@ pub struct Approver {
     standing: RefCell<BTreeSet<(&'static str, String)>>,
     pub is_planning: Cell<bool>,
     waited: Cell<Duration>,
-}
-
-/// The controlling terminal, whatever the standard streams are.
-pub(super) fn terminal() -> Option<File> {
-    File::options().read(true).write(true).open("/dev/tty").ok()
 }
 
 impl Approver {

@@ -5,13 +5,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::approval::terminal;
 use super::harmless::{credential_below, is_harmless};
 use super::{Ask, Permit, Refused};
 use crate::agent::Agent;
 use crate::check::{Checked, Checker, Risk};
 use crate::command::{Call, Flow, Line, Quoting, Word};
 use crate::config::read_text;
+use crate::host::terminal;
 use crate::prompt::display;
 use crate::redact::Vault;
 use crate::text::pattern;
@@ -109,13 +109,11 @@ impl Agent {
             pattern!(r"\$\{?(\w+)\}?").replace_all(text, value).into_owned()
         };
         let text = expanded(&word.text);
-        let parts =
-            text.split(|c: char| c.is_whitespace() || "=@'\"(),".contains(c)).chain([text.as_str()]).map(str::to_owned);
-        let options = glob::MatchOptions { require_literal_leading_dot: false, ..glob::MatchOptions::new() };
+        let parts = text.split(|c: char| c.is_whitespace() || "=@'\"(),".contains(c)).filter(|part| *part != text);
+        let parts = parts.chain([text.as_str()]).map(str::to_owned);
         let pattern =
             word.glob.as_ref().map(|glob| self.host.resolve(&expanded(glob)).to_string_lossy().replace("**", "*"));
-        let matches =
-            pattern.and_then(|pattern| glob::glob_with(&pattern, options).ok()).into_iter().flatten().flatten();
+        let matches = pattern.and_then(|pattern| glob::glob(&pattern).ok()).into_iter().flatten().flatten();
         // The shell's wildcards pass over hidden names.
         let shows_hidden = word.text.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
         let matches = matches.filter(|path| {

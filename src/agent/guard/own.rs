@@ -11,10 +11,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Refused;
 use super::reach::real_path;
-use crate::config::{Paths, replace_file};
-
-/// sayso reads no larger file from these folders.
-const MAX_FILE_BYTES: u64 = 16 << 20;
+use crate::config::{MAX_TEXT_BYTES, Paths, replace_file};
 
 #[derive(PartialEq, Eq)]
 enum Entry {
@@ -39,7 +36,7 @@ fn entries(paths: &Paths) -> BTreeMap<PathBuf, Entry> {
             if let Ok(target) = fs::read_link(&path) {
                 let real = path.canonicalize().ok();
                 roots.extend(real.filter(|_| entries.insert(path, Entry::Link(target)).is_none()));
-            } else if let Some(metadata) = path.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)
+            } else if let Some(metadata) = path.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_TEXT_BYTES)
             {
                 entries.extend(fs::read(&path).map(|content| (path, Entry::File(content, metadata.permissions()))));
             }

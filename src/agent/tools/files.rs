@@ -134,8 +134,10 @@ fn change(
         propose(agent, &mut ask, (&old, &masked), &rewrite(&masked)?)
     };
     // Why an edit fails says what a file holds, so that too waits for leave to read it.
-    let (_, reading) = agent.reach.to_read("read", arguments.text("path"))?;
-    let new = prepare().map_err(|error| agent.approved(&reading, || Ok(())).err().unwrap_or(error))?;
+    let new = prepare().or_else(|error| {
+        let (_, reading) = agent.reach.to_read("read", arguments.text("path"))?;
+        agent.approved(&reading, || Err(error))
+    })?;
     agent.approved(&ask, || {
         ensure!(Stamp::of(&file) == stamp, "{} has changed meanwhile; read it again", ask.subject);
         save(&file, &new)?;

@@ -20,6 +20,7 @@ const START_LIMIT: Duration = Duration::from_secs(10);
 const RESTART_PAUSE: Duration = Duration::from_millis(30);
 /// An upgrade takes one further try, and so does a crash. More would be a loop.
 const ATTEMPTS: usize = 3;
+const TUNABLES: &str = "GLIBC_TUNABLES";
 const HANGS: &str = "the helper does not answer: `sayso stop` ends it";
 
 /// What a caller does while it waits.
@@ -132,6 +133,10 @@ fn spawn(paths: &Paths) -> Result<Child> {
     // These come with each request, so that no shell's are applied to another.
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(Host::travels)) {
         command.env_remove(name);
+    }
+    // Huge pages spare a quarter of a millisecond of each answer, and some of the model's time.
+    if std::env::var_os(TUNABLES).is_none() {
+        command.env(TUNABLES, "glibc.malloc.hugetlb=1");
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("the helper cannot start")
 }

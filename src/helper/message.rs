@@ -64,9 +64,13 @@ impl Message {
         }
     }
 
-    pub fn write(&self, mut writer: impl Write) -> io::Result<()> {
+    pub fn encode(&self) -> Vec<u8> {
         let fields = self.0.iter().flat_map(|(name, value)| [name.as_bytes(), b"=", value, b"\0"]);
-        writer.write_all(&fields.chain([&b"\0"[..]]).collect::<Vec<_>>().concat())
+        fields.chain([&b"\0"[..]]).collect::<Vec<_>>().concat()
+    }
+
+    pub fn write(&self, mut writer: impl Write) -> io::Result<()> {
+        writer.write_all(&self.encode())
     }
 
     pub fn with_host(self, host: &Host) -> Self {

@@ -1,10 +1,12 @@
 //! The resident helper: its socket, its life cycle and its protocol.
 
 pub mod client;
+mod heartbeat;
 mod lock;
 pub mod message;
 pub mod server;
 mod service;
+mod watch;
 
 use std::os::unix::net::UnixStream;
 

@@ -6,10 +6,10 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::Scope;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use nix::sys::socket::{MsgFlags, recv};
@@ -17,25 +17,21 @@ use nix::unistd::gethostname;
 
 use super::check_peer;
 use super::client::SILENCE_LIMIT;
+use super::heartbeat::Heartbeat;
 use super::lock::Lock;
 use super::message::Message;
 use super::service::Service;
+use super::watch::until_cut_off;
 use crate::config::{Paths, Stamp};
 
 const MAX_CONNECTIONS: usize = 256;
 const MAX_WAITING: usize = 2;
 /// Room for the parsers' recursion at their limits.
 const STACK_BYTES: usize = 16 << 20;
-/// An answer that takes longer than this shows progress.
-const FIRST_HEARTBEAT: Duration = Duration::from_millis(100);
-const HEARTBEAT: Duration = Duration::from_millis(250);
-/// After two minutes of work the helper falls silent, and its caller gives up.
-const MAX_HEARTBEATS: usize = 480;
-/// How often the helper looks whether its socket is still there.
-const SOCKET_WATCH: Duration = Duration::from_secs(2);
 
 struct Server {
     service: Service,
+    heartbeat: Heartbeat,
     lock: Lock,
     program: PathBuf,
     built: Option<Stamp>,
@@ -62,19 +58,22 @@ pub fn serve(paths: &Paths) -> Result<()> {
     nix::unistd::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
     let program = std::env::current_exe()?;
     let service = Service::new(paths, program.clone());
-    let server =
-        &Server { service, lock, built: Stamp::of(&program), program, connections: 0.into(), waiting: 0.into() };
+    let server = &Server {
+        service,
+        heartbeat: Heartbeat::default(),
+        lock,
+        built: Stamp::of(&program),
+        program,
+        connections: 0.into(),
+        waiting: 0.into(),
+    };
     std::thread::scope(|scope| {
-        scope.spawn(|| {
-            // Under a new host name, callers look for another socket.
-            while server.lock.is_in_place() && paths.socket().exists() && gethostname() == name {
-                std::thread::sleep(SOCKET_WATCH);
-            }
-            server.retire(None)
-        });
         server.add_worker(scope, &listener);
-    });
-    Ok(())
+        scope.spawn(|| server.heartbeat.run());
+        // Under a new host name, callers look for another socket.
+        until_cut_off(&paths.runtime, || server.lock.is_in_place() && paths.socket().exists() && gethostname() == name);
+        server.retire(None)
+    })
 }
 
 /// Leaves the caller's terminal, and closes whatever descriptors its shell had open.
@@ -115,15 +114,17 @@ impl Server {
             if self.waiting.fetch_sub(1, Ordering::SeqCst) == 1 {
                 self.add_worker(scope, listener);
             }
-            let Ok((stream, _)) = accepted else { continue };
+            let Ok(stream) = accepted.map(|(stream, _)| Arc::new(stream)) else { continue };
             let reply = if self.connections.fetch_add(1, Ordering::Relaxed) < MAX_CONNECTIONS {
                 catch_unwind(AssertUnwindSafe(|| self.reply(&stream)))
                     .unwrap_or_else(|_| Err(anyhow!("internal error")))
             } else {
                 Err(anyhow!("the helper has too many connections"))
             };
-            let _ = reply.unwrap_or_else(|error| Message::of("error", format!("{error:#}"))).write(&stream);
+            let _ = reply.unwrap_or_else(|error| Message::of("error", format!("{error:#}"))).write(&*stream);
+            drop(stream);
             self.connections.fetch_sub(1, Ordering::Relaxed);
+            self.service.tidy();
         }
         // The others may all have taken a connection meanwhile, counting on this thread.
         if self.waiting.fetch_sub(1, Ordering::SeqCst) == 1 {
@@ -131,7 +132,7 @@ impl Server {
         }
     }
 
-    fn reply(&self, stream: &UnixStream) -> Result<Message> {
+    fn reply(&self, stream: &Arc<UnixStream>) -> Result<Message> {
         check_peer(stream)?;
         stream.set_write_timeout(Some(SILENCE_LIMIT))?;
         let request = Message::read(&mut BufReader::new(Deadline(stream, Instant::now() + SILENCE_LIMIT)))?;
@@ -143,16 +144,8 @@ impl Server {
         let wanted = || {
             recv(stream.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT) == Err(nix::Error::EAGAIN)
         };
-        std::thread::scope(|scope| {
-            let (_working, finished) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                let pauses = [FIRST_HEARTBEAT].into_iter().chain(std::iter::repeat_n(HEARTBEAT, MAX_HEARTBEATS));
-                for _ in pauses.take_while(|pause| finished.recv_timeout(*pause) == Err(RecvTimeoutError::Timeout)) {
-                    let _ = Message::of("working", "").write(stream);
-                }
-            });
-            self.service.reply(&request, &wanted)
-        })
+        let _beating = self.heartbeat.start(stream);
+        self.service.reply(&request, &wanted)
     }
 
     /// Ends the process, after telling `caller` to start a new one. Other callers see their connection close, and do too.

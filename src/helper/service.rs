@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::message::Message;
 use crate::answer::{Answer, Answerer};
 use crate::check::Checker;
 use crate::config::{Paths, Stamp};
-use crate::host::Host;
+use crate::host::{Host, Listings};
 use crate::index::Docs;
 use crate::model::encoder::Encoder;
 use crate::model::local::LocalModel;
@@ -22,6 +23,8 @@ use crate::request::Request;
 use crate::settings::project::Project;
 use crate::settings::{self, Applied};
 use crate::store::Store;
+
+const FIRST_ANSWER: Duration = Duration::from_millis(100);
 
 /// What only the running helper knows of itself.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -40,15 +43,29 @@ pub struct Service {
     docs: Docs,
     model: LocalModel,
     store: Store,
+    listings: Listings,
     /// The last index that we tried to replace.
     rebuilt: Mutex<Option<Stamp>>,
+}
+
+/// What follows loading, once the first answer is out of the way.
+fn settle(library: &Weak<Library>) {
+    std::thread::sleep(FIRST_ANSWER);
+    library.upgrade().inspect(|library| library.warm_up());
+    // glibc would keep all that parsing the files has freed.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only hands free pages back.
+    unsafe {
+        nix::libc::malloc_trim(0)
+    };
 }
 
 impl Service {
     pub fn new(paths: &Paths, program: PathBuf) -> Self {
         let (docs, model, store) =
             (Docs::new(paths.index()), LocalModel::new(paths.models(), program.clone()), Store::new(paths));
-        Self { paths: paths.clone(), program, library: Mutex::default(), docs, model, store, rebuilt: Mutex::default() }
+        let (library, listings, rebuilt) = Default::default();
+        Self { paths: paths.clone(), program, library, docs, model, store, listings, rebuilt }
     }
 
     /// The recipes, loaded again whenever the user's files, the project's or the encoder have changed.
@@ -58,12 +75,10 @@ impl Service {
         let mut loaded = self.library.lock().unwrap_or_else(PoisonError::into_inner);
         loaded.take_if(|(known, _)| *known != stamped);
         let load = || {
-            let library = Library::load(&files, Encoder::open(&encoder));
-            // glibc would keep all that parsing the files has freed.
-            #[cfg(all(target_os = "linux", target_env = "gnu"))]
-            // SAFETY: it only hands free pages back.
-            std::thread::spawn(|| unsafe { nix::libc::malloc_trim(0) });
-            Arc::new(library)
+            let library = Arc::new(Library::load(&files, Encoder::open(&encoder)));
+            let loaded = Arc::downgrade(&library);
+            std::thread::spawn(move || settle(&loaded));
+            library
         };
         Arc::clone(&loaded.get_or_insert_with(|| (stamped, load())).1)
     }
@@ -83,6 +98,7 @@ impl Service {
     pub fn reply(&self, request: &Message, wanted: Wanted) -> Result<Message> {
         let mut host = request.host();
         let Applied { faults, project } = settings::apply(&self.paths, &mut host);
+        host.list_programs(&self.listings);
         let (host, Self { docs, model, store, .. }) = (&host, self);
         let text = || request.text("line").context("the line is not UTF-8 text");
         let json = |value: serde_json::Value| Message::of("json", value.to_string());
@@ -119,7 +135,11 @@ impl Service {
             _ => bail!("the helper is of another version: run `sayso stop`"),
         };
         self.mend_index(host);
-        docs.release();
         Ok(reply)
+    }
+
+    /// What can wait until a reply is sent.
+    pub fn tidy(&self) {
+        self.docs.tidy();
     }
 }

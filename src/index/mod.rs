@@ -19,6 +19,7 @@ pub use file::{Counts, IndexFile};
 
 /// Pages kept decoded. The cache is emptied when full, which keeps memory flat.
 const CACHED_PAGES: usize = 256;
+const REQUESTS_PER_RELEASE: usize = 16;
 
 /// Look-ups by program name. A page that is newer than the index, or not in it, is read from its source.
 #[derive(Default)]
@@ -30,6 +31,7 @@ pub struct Docs {
 #[derive(Default)]
 struct State {
     stamp: Option<Stamp>,
+    untidied: usize,
     index: Option<Arc<IndexFile>>,
     pages: HashMap<PathBuf, (Stamp, Option<Arc<man::Page>>)>,
 }
@@ -53,9 +55,11 @@ impl Docs {
         state.index.clone()
     }
 
-    /// Gives back the memory that look-ups have taken.
-    pub fn release(&self) {
-        self.state().index.iter().for_each(|index| index.release());
+    /// Gives back the memory that look-ups have taken, now and then: the next ones must fetch it again.
+    pub fn tidy(&self) {
+        let mut state = self.state();
+        state.untidied = (state.untidied + 1) % REQUESTS_PER_RELEASE;
+        state.index.iter().filter(|_| state.untidied == 0).for_each(|index| index.release());
     }
 
     /// The stamp of the index file in use, if this host should build one: it is damaged, or it is another host's and

@@ -130,6 +130,13 @@ impl Library {
         words.into_iter().take(count).collect()
     }
 
+    /// Compiles now what would otherwise be compiled when a request first comes near it.
+    pub fn warm_up(&self) {
+        for compiled in self.recipes.iter().filter_map(|recipe| self.compile(recipe).ok()) {
+            compiled.slots.iter().for_each(|known| _ = known.slot.kind.fits(""));
+        }
+    }
+
     pub fn compile<'a>(&self, recipe: &'a Recipe) -> Result<&'a Compiled> {
         let compile = || Compiled::new(recipe, |name| self.families.get(name)).map_err(|error| format!("{error:#}"));
         let compiled = recipe.compiled.get_or_init(compile).as_ref();

@@ -144,3 +144,20 @@ fn a_slow_answer_does_not_hold_recipes_up() {
     endpoint.reply("ls");
     assert_eq!(Run::from(slow.wait_with_output().unwrap()).stdout, "ls\n");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_idle_helper_is_never_woken() {
+    let home = Home::new();
+    let tasks = format!("/proc/{}/task", used(&home));
+    let switches = || -> Vec<String> {
+        let statuses = std::fs::read_dir(&tasks).unwrap().map(|task| task.unwrap().path().join("status"));
+        let statuses = statuses.map(|file| std::fs::read_to_string(file).unwrap_or_default());
+        statuses.map(|status| status.lines().filter(|line| line.contains("ctxt_switches")).collect()).collect()
+    };
+    assert!(eventually(|| {
+        let before = switches();
+        std::thread::sleep(std::time::Duration::from_millis(2500));
+        switches() == before
+    }));
+}

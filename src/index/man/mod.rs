@@ -74,7 +74,7 @@ pub(super) fn locate(name: &str, program: Option<&Path>, host: &Host) -> Option<
     if name.contains('/') {
         return None;
     }
-    section_folders(program, host).find_map(|folder| {
+    section_folders(program, host).filter(|folder| folder.is_dir()).find_map(|folder| {
         let section = folder.file_name()?.to_str()?.strip_prefix("man")?;
         [".gz", "", "ssl.gz", "ssl", ".zst"].into_iter().find_map(|ending| {
             let source = folder.join(format!("{name}.{section}{ending}"));

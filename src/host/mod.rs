@@ -1,5 +1,7 @@
 //! The caller's machine: everything that recipes and the checker know about it.
 
+mod listing;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::fs::File;
@@ -7,8 +9,13 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde::Deserialize;
+
+use listing::Listing;
+pub use listing::Listings;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Shell {
@@ -68,6 +75,8 @@ pub struct Host {
     pub functions: BTreeSet<String>,
     /// The variables for which `Host::travels` holds.
     pub variables: BTreeMap<String, String>,
+    /// What `list_programs` found in each of the `program_folders`, in their order.
+    pub listings: Vec<Option<Arc<Listing>>>,
 }
 
 impl Host {
@@ -109,19 +118,36 @@ impl Host {
         }
     }
 
-    /// The file that the shell would run for `program`.
-    pub fn which(&self, program: &str) -> Option<PathBuf> {
+    /// The folders of `PATH`, and then those where sudo would look too.
+    fn program_folders(&self) -> impl Iterator<Item = &Path> {
+        let system = self.folders("PATH").any(|folder| folder == Path::new("/usr/bin"));
+        self.folders("PATH").chain(ADMIN_PATH.iter().filter(move |_| system).map(Path::new))
+    }
+
+    /// Makes looking for programs quick, for a value that lasts one request: it will not see those installed later.
+    pub fn list_programs(&mut self, known: &Listings) {
+        let now = SystemTime::now();
+        self.listings = self.program_folders().map(|folder| known.of(folder, now)).collect();
+    }
+
+    /// `folders` are the first of the `program_folders`.
+    fn find_program<'a>(&self, program: &str, folders: impl Iterator<Item = &'a Path>) -> Option<PathBuf> {
         if program.contains('/') {
             return Some(self.resolve(program)).filter(|path| is_executable(path));
         }
-        self.folders("PATH").map(|folder| folder.join(program)).find(|path| is_executable(path))
+        let may_hold = |at: usize| self.listings.get(at).and_then(Option::as_ref).is_none_or(|it| it.may_hold(program));
+        let hopeful = folders.enumerate().filter(|(at, _)| may_hold(*at));
+        hopeful.map(|(_, folder)| folder.join(program)).find(|path| is_executable(path))
+    }
+
+    /// The file that the shell would run for `program`.
+    pub fn which(&self, program: &str) -> Option<PathBuf> {
+        self.find_program(program, self.folders("PATH"))
     }
 
     /// Like `which`, but also where sudo would look.
     pub fn installed(&self, program: &str) -> Option<PathBuf> {
-        let system = self.folders("PATH").any(|folder| folder == Path::new("/usr/bin"));
-        let admin = ADMIN_PATH.iter().filter(|_| system).map(|folder| Path::new(folder).join(program));
-        self.which(program).or_else(|| admin.into_iter().find(|path| is_executable(path)))
+        self.find_program(program, self.program_folders())
     }
 
     pub fn lacks(&self, program: &str) -> bool {

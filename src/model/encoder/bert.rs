@@ -6,13 +6,14 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::heads::{dot, softmax};
-use super::linear::Linear;
+use super::linear::{Inputs, Linear};
 use super::merge::{BLOCKS, Base, LINEAR_LAYERS, prepare};
 use super::pieces::{CLOSING, OPENING, Pieces};
 use super::{Vector, WIDTH};
 
 /// The longest input that training saw.
 const MAX_PIECES: usize = 48;
+const INNER_WIDTH: usize = 4 * WIDTH;
 const HEAD_WIDTH: usize = 32;
 const NORM_EPSILON: f32 = 1e-12;
 
@@ -82,11 +83,12 @@ fn attention(queries: &[f32], keys: &[f32], values: &[f32]) -> Vec<f32> {
 impl Block {
     fn apply(&self, states: &mut [f32]) {
         let [query, key, value, mix, widen, narrow] = &self.linear[..] else { return };
-        let attended = attention(&query.apply(states), &key.apply(states), &value.apply(states));
-        self.attention_norm.add(states, &mix.apply(&attended));
-        let mut wide = widen.apply(states);
+        let inputs = Inputs::new(states, WIDTH);
+        let attended = attention(&query.apply(&inputs), &key.apply(&inputs), &value.apply(&inputs));
+        self.attention_norm.add(states, &mix.apply(&Inputs::new(&attended, WIDTH)));
+        let mut wide = widen.apply(&Inputs::new(states, WIDTH));
         wide.iter_mut().for_each(|value| *value = gelu(*value));
-        self.output_norm.add(states, &narrow.apply(&wide));
+        self.output_norm.add(states, &narrow.apply(&Inputs::new(&wide, INNER_WIDTH)));
     }
 }
 

@@ -5,6 +5,7 @@ mod heads;
 mod linear;
 mod merge;
 mod pieces;
+mod products;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

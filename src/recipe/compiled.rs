@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::format;
 use super::lexicon::Lexicon;
-use super::modifier::Modifier;
+use super::modifier::Modifiers;
 use super::phrasing::{Element, Phrasing};
 use super::slot::{Scope, Slot};
 use super::template::Template;
@@ -34,7 +34,7 @@ pub struct Topic {
 pub struct Family {
     pub source: format::Family,
     pub topic: Arc<Topic>,
-    pub modifiers: OnceLock<Result<Arc<[Modifier]>, String>>,
+    pub modifiers: OnceLock<Result<Arc<Modifiers>, String>>,
 }
 
 pub struct Recipe {
@@ -64,12 +64,7 @@ pub struct Compiled {
     /// The path of what the command makes, where no slot names it.
     pub makes: Option<Template>,
     /// The recipe's own modifiers, then those of each family that it uses.
-    pub modifiers: Vec<Arc<[Modifier]>>,
-}
-
-fn modifiers(sources: &[format::Modifier], scope: &Scope) -> Result<Arc<[Modifier]>> {
-    let mut lexicon = Lexicon::default();
-    sources.iter().map(|source| Modifier::compile(source, scope, &mut lexicon)).collect()
+    pub modifiers: Vec<Arc<Modifiers>>,
 }
 
 impl Recipe {
@@ -128,8 +123,12 @@ impl Recipe {
 }
 
 impl Family {
-    pub fn modifiers(&self) -> Result<Arc<[Modifier]>> {
-        let compile = || modifiers(&self.source.modifiers, &self.topic.scope).map_err(|error| format!("{error:#}"));
+    pub fn modifiers(&self) -> Result<Arc<Modifiers>> {
+        let compile = || {
+            Modifiers::compile(&self.source.modifiers, &self.topic.scope)
+                .map(Arc::new)
+                .map_err(|error| format!("{error:#}"))
+        };
         self.modifiers.get_or_init(compile).clone().map_err(anyhow::Error::msg)
     }
 }
@@ -152,7 +151,10 @@ impl Compiled {
             variants.push(Variant { template, userland: variant.userland() });
         }
         let shared = recipe.families().map(|name| named(name)?.modifiers());
-        let modifiers = [modifiers(&source.modifiers, scope)].into_iter().chain(shared).collect::<Result<_>>()?;
+        let modifiers = [Modifiers::compile(&source.modifiers, scope).map(Arc::new)]
+            .into_iter()
+            .chain(shared)
+            .collect::<Result<_>>()?;
 
         let mut slots: Vec<CommandSlot> = Vec::new();
         for part in variants.iter().flat_map(|variant| variant.template.slots()) {

@@ -12,6 +12,7 @@ mod library;
 mod meaning;
 mod modifier;
 pub mod ndf;
+mod outline;
 mod phrasing;
 mod pipe;
 mod reading;

@@ -25,10 +25,17 @@ pub type Additions = BTreeMap<String, Vec<Template>>;
 
 #[derive(Debug)]
 pub struct Modifier {
-    /// Each with its `needed_bits`, which rule most of them out at a glance.
-    phrasings: Vec<(Phrasing, Vec<u128>)>,
+    phrasings: Vec<Phrasing>,
     pub add: Additions,
     pub negated: Additions,
+}
+
+/// The modifiers of one family or recipe.
+#[derive(Debug)]
+pub struct Modifiers {
+    list: Vec<Modifier>,
+    /// Each phrasing's `key_words`, with its modifier's place and its own. They rule most of them out at a glance.
+    keys: Vec<(Option<Concept>, u32, u32)>,
 }
 
 /// One place where a modifier fits.
@@ -55,19 +62,45 @@ impl<'a> Use<'a> {
     }
 }
 
+impl Modifiers {
+    pub fn compile(sources: &[format::Modifier], scope: &Scope) -> Result<Self> {
+        let (mut lexicon, mut keys) = (Lexicon::default(), Vec::new());
+        let list: Vec<Modifier> =
+            sources.iter().map(|source| Modifier::compile(source, scope, &mut lexicon)).collect::<Result<_>>()?;
+        for (modifier, order) in list.iter().zip(0..) {
+            for (phrasing, place) in modifier.phrasings.iter().zip(0..) {
+                match phrasing.key_words() {
+                    Some(words) => keys.extend(words.into_iter().map(|word| (Some(word), order, place))),
+                    None => keys.push((None, order, place)),
+                }
+            }
+        }
+        Ok(Self { list, keys })
+    }
+
+    /// Every place in `reading` where one of them fits.
+    pub fn find(&self, reading: &Reading) -> Vec<Use<'_>> {
+        let said = self.keys.iter().filter(|(word, ..)| word.is_none_or(|word| reading.says(word)));
+        let mut hopeful: Vec<(usize, usize)> =
+            said.map(|(_, order, place)| (*order as usize, *place as usize)).collect();
+        hopeful.dedup();
+        let mut uses = Vec::new();
+        for own in hopeful.chunk_by(|a, b| a.0 == b.0) {
+            let (order, modifier) = (own[0].0, &self.list[own[0].0]);
+            modifier.find(own.iter().map(|(_, place)| &modifier.phrasings[*place]), reading, order, &mut uses);
+        }
+        uses
+    }
+}
+
 impl Modifier {
-    pub fn compile(source: &format::Modifier, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
+    fn compile(source: &format::Modifier, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
         let additions = |holes: &BTreeMap<String, Several<String>>| -> Result<Additions> {
             let templates =
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
             holes.iter().map(|(hole, texts)| Ok((hole.to_lowercase(), templates(texts)?))).collect()
         };
-        let phrasing = |text: &String| {
-            let phrasing = Phrasing::parse(text, scope, lexicon)?;
-            let needed = phrasing.needed_bits(Class::Light);
-            Ok((phrasing, needed))
-        };
-        let phrasings = source.say.iter().map(phrasing).collect::<Result<_>>()?;
+        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, scope, lexicon)).collect::<Result<_>>()?;
         Ok(Self { phrasings, add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 
@@ -76,16 +109,21 @@ impl Modifier {
         !self.add.is_empty() && self.add.keys().all(|hole| hole == "pipe" || hole == "redirect")
     }
 
-    /// Adds every place in `reading` where the modifier fits to `uses`.
-    pub fn find<'a>(&'a self, reading: &Reading, order: usize, uses: &mut Vec<Use<'a>>) {
+    /// Adds every place in `reading` where one of these, its `phrasings`, fits to `uses`.
+    fn find<'a>(
+        &'a self,
+        phrasings: impl Iterator<Item = &'a Phrasing>,
+        reading: &Reading,
+        order: usize,
+        uses: &mut Vec<Use<'a>>,
+    ) {
         let may_fit = |element: &Element| match element {
             Element::Word(concept, class) => *class == Class::Link || reading.says(*concept),
             Element::Slot(slot) => reading.offered(&slot.kind) != 0 || slot.kind.rules.rest,
             Element::Choice(_) => true,
         };
         let first = uses.len();
-        let possible = self.phrasings.iter().filter(|(_, needed)| needed.iter().all(|bits| bits & reading.bits != 0));
-        for form in possible.flat_map(|(phrasing, _)| phrasing.expand(&may_fit)).filter(|form| !form.is_empty()) {
+        for form in phrasings.flat_map(|phrasing| phrasing.expand(&may_fit)).filter(|form| !form.is_empty()) {
             let starts = match form[0] {
                 Element::Slot(slot) if !slot.kind.rules.rest => reading.offered(&slot.kind),
                 Element::Word(concept, _) => reading

@@ -47,16 +47,15 @@ impl Phrasing {
         })
     }
 
-    /// For each part that needs one of some words of the class `least` or above, their `Concept::bit`s.
-    pub fn needed_bits(&self, least: Class) -> Vec<u128> {
-        let bits = |element: &Element| match element {
-            Element::Word(concept, class) => (*class >= least).then(|| concept.bit()),
+    /// Words of which a request must have one: the fewest and most telling such. `None` if it can do with links alone.
+    pub fn key_words(&self) -> Option<Vec<Concept>> {
+        let of_part = |element: &Element| match element {
+            Element::Word(concept, class) => (*class > Class::Link).then(|| vec![*concept]),
             Element::Slot(_) => None,
-            Element::Choice(choices) => choices.iter().try_fold(0, |all, choice| {
-                Some(all | choice.needed_bits(least).into_iter().min_by_key(|bits| bits.count_ones())?)
-            }),
+            Element::Choice(choices) => Some(choices.iter().map(Self::key_words).collect::<Option<Vec<_>>>()?.concat()),
         };
-        self.0.iter().filter_map(bits).collect()
+        let is_common = |word: &Concept| word.class() < Class::Plain;
+        self.0.iter().filter_map(of_part).min_by_key(|words| (words.iter().any(is_common), words.len()))
     }
 
     /// The sequences of words and slots that the phrasing stands for, of those whose every element is `possible`.

@@ -77,7 +77,7 @@ pub struct Reading<'a> {
     /// Every meaning that the request has or implies, sorted.
     concepts: Vec<Concept>,
     /// Their `Concept::bit`s.
-    pub bits: u128,
+    bits: u128,
     /// For each type of slot asked about so far, the tokens that it could take.
     offers: RefCell<FxHashMap<*const SlotType, Tokens>>,
 }

@@ -1,13 +1,14 @@
 //! The best recipes for one step of a request.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::align::{Aligner, Alignment};
 use super::compiled::{Compiled, Recipe};
 use super::fill::Fill;
 use super::fit::Fit;
-use super::modifier::{Modifier, Use};
+use super::modifier::{Modifiers, Use};
 use super::reading::{DOUBT, Reading, Tokens, bit, positions};
 use super::render::{made, render};
 use super::subject::Subject;
@@ -45,7 +46,7 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// Drafts by the words of `reading`, and then by its meaning.
     pub fn best(&self, reading: &Reading) -> Vec<Draft> {
-        let literal = self.among(&self.library.postings.shortlist(&self.library.recipes, reading), reading);
+        let literal = self.among(&self.library.postings.shortlist(reading), reading);
         match &self.library.interpreter {
             Some(interpreter) => interpreter.reconsider(self, reading, literal),
             None => literal,
@@ -55,18 +56,13 @@ impl Search<'_> {
     /// The drafts of the recipes at the places `near`, best first.
     pub fn among(&self, near: &[usize], reading: &Reading) -> Vec<Draft> {
         let Self { library, request, host } = *self;
-        let mut family_uses: HashMap<*const Modifier, Vec<Use>> = HashMap::new();
+        let mut family_uses: FxHashMap<*const Modifiers, Vec<Use>> = FxHashMap::default();
         let mut aligners: Vec<(&Recipe, &Compiled, Aligner)> = Vec::new();
         for recipe in near.iter().map(|at| &library.recipes[*at]) {
             let Ok(compiled) = library.compile(recipe) else { continue };
             let mut uses = Vec::new();
-            for (family, offset) in compiled.modifiers.iter().zip((0..).step_by(1000)).filter(|(it, _)| !it.is_empty())
-            {
-                let found = family_uses.entry(family.as_ptr()).or_insert_with(|| {
-                    let mut found = Vec::new();
-                    family.iter().enumerate().for_each(|(order, modifier)| modifier.find(reading, order, &mut found));
-                    found
-                });
+            for (family, offset) in compiled.modifiers.iter().zip((0..).step_by(1000)) {
+                let found = family_uses.entry(Arc::as_ptr(family)).or_insert_with(|| family.find(reading));
                 uses.extend(found.iter().map(|found| Use { order: offset + found.order, ..found.clone() }));
             }
             aligners.extend(Aligner::new(reading, recipe, compiled, uses).map(|aligner| (recipe, compiled, aligner)));

@@ -3,18 +3,15 @@
 use rustc_hash::FxHashMap as HashMap;
 
 use super::compiled::Recipe;
-use super::phrasing::{Element, Phrasing};
-use super::reading::{Familiarity, Reading, Tokens, Word, bit, missing_cost, positions};
+use super::outline::Outlines;
+use super::phrasing::Phrasing;
+use super::reading::{Familiarity, Reading, Tokens, Word, bit, positions};
 use crate::request::{Class, Concept};
 
 const LENGTH: usize = 48;
 /// How much worse than the best a recipe may look and stay in.
 const MARGIN: f32 = 1.3;
-/// A slot for which the request has no value.
-const EMPTY_SLOT_COST: f32 = 0.35;
-const NEEDS_KEPT: usize = 3;
-/// Each telling word that a phrasing has of the request counts this much for it.
-const SAID_BONUS: f32 = 0.02;
+const ROUNDING: f32 = 1e-4;
 
 /// Which recipes and families know each word.
 #[derive(Default)]
@@ -23,13 +20,21 @@ pub struct Postings {
     families: HashMap<Concept, Vec<u32>>,
     /// Each set of families that some recipe uses.
     family_sets: Vec<Vec<u32>>,
-    /// For each recipe, its place among those, and whether it takes the rest of a request.
-    traits: Vec<(u32, bool)>,
-    /// For each phrasing of each recipe, some of its `needed_bits`, which rule most out at a glance.
-    needs: Vec<Box<[[u128; NEEDS_KEPT]]>>,
+    traits: Vec<Traits>,
+    outlines: Outlines,
     family_count: usize,
     /// The recipes that have a phrasing with no telling word.
     general: Vec<u32>,
+}
+
+/// Of one recipe.
+#[derive(Clone, Copy)]
+struct Traits {
+    /// Its place among the `family_sets`.
+    set: u32,
+    takes_rest: bool,
+    /// A recipe with needs may yet fail, so it sets no bar for the others.
+    has_needs: bool,
 }
 
 impl Postings {
@@ -46,12 +51,12 @@ impl Postings {
         self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
         let set = self.family_sets.iter().rposition(|set| *set == families).unwrap_or(self.family_sets.len());
         self.family_sets.extend((set == self.family_sets.len()).then_some(families));
-        self.traits.push((set as u32, recipe.takes_rest));
-        let needs = |phrasing: &Phrasing| {
-            let bits = phrasing.needed_bits(Class::Plain);
-            std::array::from_fn(|at| bits.get(at).copied().unwrap_or(u128::MAX))
-        };
-        self.needs.push(recipe.phrasings.iter().map(needs).collect());
+        self.traits.push(Traits {
+            set: set as u32,
+            takes_rest: recipe.takes_rest,
+            has_needs: !recipe.source.needs.is_empty(),
+        });
+        self.outlines.add_recipe(&recipe.phrasings);
     }
 
     /// How many recipes know both words.
@@ -60,7 +65,7 @@ impl Postings {
         a.iter().filter(|recipe| b.binary_search(recipe).is_ok()).count()
     }
 
-    pub fn shortlist(&self, recipes: &[Recipe], reading: &Reading) -> Vec<usize> {
+    pub fn shortlist(&self, reading: &Reading) -> Vec<usize> {
         // The telling tokens that each recipe and family knows.
         let mut own: Vec<Tokens> = vec![0; self.traits.len()];
         let mut shared: Vec<Tokens> = vec![0; self.family_count];
@@ -76,7 +81,7 @@ impl Postings {
         let unknown_to = |set: &Vec<u32>| set.iter().fold(costly, |left, family| left & !shared[*family as usize]);
         let unknown: Vec<Tokens> = self.family_sets.iter().map(unknown_to).collect();
         let unexplained = |recipe: usize| {
-            let (set, takes_rest) = self.traits[recipe];
+            let Traits { set, takes_rest, .. } = self.traits[recipe];
             let cost = positions(unknown[set as usize] & !own[recipe]).fold(0.0, |cost, at| cost + least[at]);
             (if takes_rest { 0.3 * cost } else { cost }, recipe)
         };
@@ -93,27 +98,16 @@ impl Postings {
             if cost > best + MARGIN {
                 break;
             }
-            let room = best + MARGIN - cost + SAID_BONUS * reading.words.len() as f32;
-            let lacks = |needs: &[u128; NEEDS_KEPT]| {
-                needs.iter().filter(|bits| **bits != u128::MAX && *bits & reading.bits == 0).count()
-            };
-            let hopeful = self.needs[recipe]
-                .iter()
-                .enumerate()
-                .filter(|(_, needs)| lacks(needs) as f32 * missing_cost(Class::Plain) <= room);
-            let Some(least) = hopeful.map(|(at, _)| missing(&recipes[recipe].phrasings[at], reading)).reduce(f32::min)
-            else {
-                continue;
-            };
+            let Some(least) = self.outlines.missing(recipe, reading, best + MARGIN - cost + ROUNDING) else { continue };
             kept.push((cost + least, recipe));
-            // A recipe with needs may yet fail, so it sets no bar for the others.
-            best =
-                best.min(if recipes[recipe].source.needs.is_empty() { kept[kept.len() - 1].0.max(cost) } else { best });
+            if !self.traits[recipe].has_needs {
+                best = best.min((cost + least).max(cost));
+            }
         }
         kept.sort_unstable_by(by_cost);
         let mut plain = 0;
         let fits = |(cost, recipe): &(f32, usize)| {
-            plain += usize::from(recipes[*recipe].source.needs.is_empty());
+            plain += usize::from(!self.traits[*recipe].has_needs);
             plain <= LENGTH && *cost <= best + MARGIN
         };
         kept.into_iter().take_while(fits).take(3 * LENGTH).map(|(_, recipe)| recipe).collect()
@@ -128,23 +122,4 @@ fn least_cost(word: &Word) -> f32 {
         Familiarity::Term | Familiarity::English => 0.45,
         Familiarity::Unknown | Familiarity::LikelyName => 0.2,
     }
-}
-
-/// The cost of what the request lacks of `phrasing`, less a little for each telling word that it has.
-fn missing(phrasing: &Phrasing, reading: &Reading) -> f32 {
-    let cost = |element: &Element| match element {
-        Element::Word(concept, class) if reading.says(*concept) => {
-            if *class < Class::Plain {
-                0.0
-            } else {
-                -SAID_BONUS
-            }
-        }
-        Element::Word(_, class) => missing_cost(*class),
-        Element::Slot(slot) if reading.offered(&slot.kind) != 0 || slot.kind.rules.rest => 0.0,
-        Element::Slot(slot) if !slot.kind.choices.is_empty() => 2.0 * EMPTY_SLOT_COST,
-        Element::Slot(_) => EMPTY_SLOT_COST,
-        Element::Choice(alternatives) => alternatives.iter().map(|it| missing(it, reading)).fold(f32::MAX, f32::min),
-    };
-    phrasing.0.iter().map(cost).sum()
 }

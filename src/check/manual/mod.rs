@@ -75,7 +75,7 @@ impl<'a> Manual<'a> {
         let facts = FACTS.program.get(&self.command);
         // A builtin is not the program of the same name.
         let has_page = self.file.is_some() && (!is_builtin(&name) || FACTS.unchecked.has(&name) || name == "pwd");
-        let page = |name: &str| self.docs.man(name, self.file.as_deref(), self.host).filter(|_| has_page);
+        let page = |name: &str| has_page.then(|| self.docs.man(name, self.file.as_deref(), self.host)).flatten();
         let own = page(&name);
         let others = facts.iter().flat_map(|facts| &facts.see).filter_map(|name| page(name));
         let pages: Vec<_> = own.iter().cloned().chain(others).collect();

@@ -1,10 +1,37 @@
-fn main() {
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Shared libraries that would be loaded at every key press in bash and fish, each with the archive that can stand in.
+const ARCHIVES: [(&str, &str); 2] = [("libz.a", "libz.a"), ("libgcc_s.a", "libgcc_eh.a")];
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+fn main() -> std::io::Result<()> {
     // `include_dir!` does not tell cargo when a file is added to these folders.
     println!("cargo::rerun-if-changed=index");
-    let variable = |name| std::env::var(name).unwrap_or_default();
     // Relocating llama.cpp's tables at every start would take longer than checking a command. A static build takes
     // `-C relocation-model=static` instead: with rustc's `-static-pie`, this flag links a program that cannot start.
     if variable("TARGET").ends_with("linux-gnu") && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // A GPU's toolkit throws exceptions through the shared unwinder.
+        if variable("TARGET") == variable("HOST") && variable("CARGO_CFG_FEATURE").is_empty() {
+            prefer_archives(Path::new(&variable("OUT_DIR")))?;
+        }
     }
+    Ok(())
+}
+
+/// Puts those of `ARCHIVES` that the compiler has in `folder`, where the linker then looks first.
+fn prefer_archives(folder: &Path) -> std::io::Result<()> {
+    for (name, archive) in ARCHIVES {
+        let found = Command::new("cc").arg(format!("-print-file-name={archive}")).output();
+        let path = found.map(|found| PathBuf::from(String::from_utf8_lossy(&found.stdout).trim())).unwrap_or_default();
+        if path.is_absolute() {
+            std::fs::write(folder.join(name), std::fs::read(path)?)?;
+        }
+    }
+    println!("cargo::rustc-link-search=native={}", folder.display());
+    Ok(())
 }

@@ -4,6 +4,20 @@ fn main() -> std::process::ExitCode {
     sayso::cli::run()
 }
 
+/// Every key press in bash and fish waits for `sayso widget`. So it runs ahead of the constructors that build
+/// llama.cpp's tables, and right after the one that gives Rust its arguments, whose number is 99.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[used]
+#[unsafe(link_section = ".init_array.00100")]
+static WIDGET_FIRST: extern "C" fn() = {
+    extern "C" fn widget_first() {
+        if sayso::cli::is_widget() {
+            std::process::exit(i32::from(main() != std::process::ExitCode::SUCCESS));
+        }
+    }
+    widget_first
+};
+
 /// A static glibc would load the modules that `/etc/nsswitch.conf` names, and those of another glibc can crash it.
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 fn use_own_name_services() {

@@ -71,8 +71,14 @@ pub fn definition() -> clap::Command {
     clap::Command::new("sayso").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true).subcommands(public)
 }
 
+/// Whether a key press waits for this process. clap would first build its tables for every subcommand.
+pub fn is_widget() -> bool {
+    std::env::args_os().skip(1).eq(["widget"])
+}
+
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let command = if is_widget() { Command::Internal(internal::Internal::Widget) } else { Cli::parse().command };
+    let outcome = match command {
         Command::Init(init) => init.run(),
         Command::Ask(ask) => ask.run(),
         Command::Explain(explain) => explain.run(),

@@ -1,7 +1,9 @@
 # sayso for fish 3.6 or later. In ~/.config/fish/config.fish:  sayso init fish | source
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
 
-function _sayso_event --argument-names key state line
+function _sayso_event --argument-names key state
+    set -l line "$(test $key != ran; and commandline)"
+    set -g _sayso_before $line
     printf '%s\0' op=key key=$key "line=$line" cursor=(commandline --cursor) "state=$state" "trigger=$_sayso_trigger" \
         "failed=$_sayso_failed" shell=fish version=$version cwd=$PWD width=$COLUMNS
     for name in PATH HOME MANPATH NO_COLOR (set --names | string match 'SAYSO_*')
@@ -19,52 +21,59 @@ end
 
 # Handles the key. Fails if it is to do what it does without sayso.
 function _sayso_key --argument-names key
-    set -l before (commandline | string collect --allow-empty)
-    _sayso_event $key "$_sayso_state" $before | command sayso widget |
-        read --local --null --delimiter \x1f action line cursor blank notes state typed
+    # With a program last in the pipeline, fish starts it before it writes the event.
+    set -l edit (string split \x1f -- "$(_sayso_event $key "$_sayso_state" | command sayso widget)")
+    # Action, line, cursor, blank, notes, state and typed keys.
+    set -l action $edit[1]
+    set -l line $edit[2]
     if test "$action" = accept
         test -n "$line"; and commandline --replace -- $line
-        set -g _sayso_outcome $state
+        set -g _sayso_outcome $edit[6]
     end
     contains -- "$action" keep replace swap; or return 1
-    set -g _sayso_state $state
-    test "$before" = "$_sayso_line"; or set -g _sayso_rows 0
-    test -n "$notes"; and _sayso_show $notes
+    set -g _sayso_state $edit[6]
+    test "$_sayso_before" = "$_sayso_line"; or set -g _sayso_rows
+    test -n "$edit[5]"; and _sayso_show (string split \n -- $edit[5])
+    set -g _sayso_line $_sayso_before
     if test $action != keep
         commandline --replace -- $line
-        set -g _sayso_listed (string match tab $key)
+        test $key = tab; and set -g _sayso_listed 1; or set -g _sayso_listed
         test $action = swap; and set -g _sayso_steps (math $_sayso_steps + 1); or set -g _sayso_steps 1
         set -g _sayso_ours $line
+        set -g _sayso_line $line
     end
-    test -n "$cursor"; and commandline --cursor $cursor
-    test -n "$typed"; and commandline --insert -- $typed
-    set -g _sayso_line (commandline | string collect)
-    commandline --function repaint
+    test -n "$edit[3]"; and commandline --cursor $edit[3]
+    test -z "$edit[7]"; and return
+    commandline --insert -- $edit[7]
+    set -g _sayso_line "$(commandline)"
 end
 
-# Prints notes under the line, or over any for the same line. The repaint then climbs to the prompt's first row, so
-# leave it that many rows.
-function _sayso_show --argument-names notes
-    # A prompt can take longer than the answer. Its last shape here will do, unless the line comes near the margin.
-    if test "$_sayso_prompt_for" != "$PWD $_sayso_failed" -o (string length --visible -- "$_sayso_prompt[-1]$(commandline)")[1] -gt (math $COLUMNS - 20)
+# Slips rows of notes in above the prompt, in place of any for the same line. A prompt can take longer than the answer,
+# so it is neither measured nor drawn again while it has a known shape and the line keeps 20 columns from the margin.
+function _sayso_show
+    set -l widths (string length --visible -- "$_sayso_prompt[-1]$_sayso_before....................")
+    set -l climb $_sayso_prompt_rows
+    set -l room ''
+    if test "$_sayso_prompt_for" != "$PWD $_sayso_failed" -o $widths[1] -gt $COLUMNS
+        or set -q widths[2]; or set -q _sayso_rows[1]
         set -g _sayso_prompt (fish_prompt 2>/dev/null)
         set -g _sayso_prompt_for "$PWD $_sayso_failed"
+        set -g _sayso_prompt_rows (math "max(1, $(count $_sayso_prompt))")
+        set climb (math $_sayso_prompt_rows - 1 + (_sayso_rows_of "$(commandline --cut-at-cursor)"))
+        set -l below (math $_sayso_prompt_rows + (_sayso_rows_of $_sayso_before) - $climb)
+        set room "$(string repeat --count $below '\eD')\e["$below"A"
+        set -l old (count $_sayso_rows); and printf '\e[%dA\e7\eD\e[%dA\e[%dM\e8' $old $climb $old
+        commandline --function repaint
     end
-    set -l prompt $_sayso_prompt
-    set -l before_cursor (string length --visible -- "$prompt[-1]$(commandline --cut-at-cursor)")[1]
-    set -l whole (string length --visible -- "$prompt[-1]$(commandline)")[1]
-    set -l rows_above (math --scale 0 "max(0, $(count $prompt) - 1) + $before_cursor / $COLUMNS + $(commandline --line) - 1")
-    set -l rows_below (math "floor($whole / $COLUMNS) - floor($before_cursor / $COLUMNS)")
-    if test $_sayso_rows -gt 0
-        printf '\r\e[%dA' (math $rows_above + $_sayso_rows)
-    else
-        printf '%s\n' (string repeat --count $rows_below \n | string collect --no-trim-newlines --allow-empty)
-    end
-    printf '\e[J%s\n' $notes
-    for row in (string repeat --count $rows_above x | string split '')
-        echo
-    end
-    set -g _sayso_rows (string split \n -- $notes | count)
+    # For each, the cursor goes a row down, and the prompt is pushed after it.
+    printf $room'\eD\e7\e['$climb'A\r\e[L%s\e8' $argv
+    set -g _sayso_rows $argv
+end
+
+# How many rows $text takes after the prompt's last.
+function _sayso_rows_of --argument-names text
+    set -l widths (string length --visible -- "$_sayso_prompt[-1]$text")
+    math "$(count $widths) +" "floor("$widths" / $COLUMNS) +" 0
 end
 
 function _sayso_is_request
@@ -140,7 +149,7 @@ function _sayso_reset --on-event fish_prompt --on-event fish_cancel
     for name in state outcome line listed ours
         set -g _sayso_$name
     end
-    set -g _sayso_rows 0
+    set -g _sayso_rows
     set -g _sayso_steps 0
 end
 

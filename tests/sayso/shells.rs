@@ -169,3 +169,38 @@ fn zsh_asks_without_a_process_once_it_knows_the_socket() {
     terminal.submit("greet the room", "C-g").expect_line("echo two");
     std::fs::rename(terminal.home.path("moved"), &program).unwrap();
 }
+
+/// The second answer in a folder, with the prompt at the foot of the screen.
+fn notes_slip_in_above_a_prompt_that_is_not_run_again(shell: Shell) {
+    let prompt = "function fish_prompt; echo >> prompts; printf 'above\\nready> '; end";
+    let terminal = Terminal::new(shell).start(80, prompt, "");
+    let prompts = || std::fs::read(terminal.home.path("work/prompts")).unwrap().len();
+    terminal.endpoint.reply("seq 40");
+    terminal.submit("count for a while", "C-g").expect_line("seq 40").enter_later().expect_row("40").expect_line("");
+    terminal.endpoint.reply("git reset --hard");
+    let before = prompts();
+    terminal.submit("go back to how it was", "C-g").expect_line("git reset --hard");
+    terminal
+        .expect_text("39\n40\n  ")
+        .expect_text("discards uncommitted")
+        .expect_text("\nabove\nready> git reset --hard");
+    assert_eq!(prompts(), before);
+    // A line of three rows, with the cursor on the first.
+    let long = format!("count for a while{}", " and on".repeat(24));
+    terminal.endpoint.reply("seq 41");
+    terminal.keys(&["C-e", "C-u"]).text(&long).keys(&["C-a", "C-g"]).expect_line("seq 41");
+    terminal
+        .expect(|screen| screen.ends_with("\nabove\nready> seq 41\n") || screen.contains("\nabove\nready> seq 41\n\n"));
+    assert!(!terminal.screen().contains("and on"), "{}", terminal.screen());
+}
+
+#[test]
+fn fish_keeps_its_prompt() {
+    notes_slip_in_above_a_prompt_that_is_not_run_again(Shell::Fish);
+}
+
+#[test]
+#[ignore = "needs SAYSO_TEST_TOOLS"]
+fn fish4_keeps_its_prompt() {
+    notes_slip_in_above_a_prompt_that_is_not_run_again(Shell::Fish4);
+}

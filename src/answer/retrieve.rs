@@ -13,9 +13,10 @@ const MAX_HITS: usize = 4;
 const NAMED_FAVOUR: f32 = 2.0;
 const COMMON_FAVOUR: f32 = 1.2;
 
-/// Whether `token` names the program `name`, and is not just an English word.
+/// Whether `token` names the program `name`, and is not just an English word or a mark such as TODO.
 fn names(token: &Token, name: &str) -> bool {
     token.text.eq_ignore_ascii_case(name)
+        && (token.text.contains(char::is_lowercase) || is_packaged(name))
         && !token.exists
         && !VOCABULARY.is_listed(name)
         && !VOCABULARY.is_ordinary_program(name)

@@ -237,6 +237,21 @@ impl<'a> Aligner<'a> {
         chosen
     }
 
+    /// The cost of the nouns in a destroying `wording` that say what the value before them is, where only another value
+    /// implies them. In "delete all drafts in src/", src is a folder and the drafts need not be.
+    fn unfounded_nouns(&self, wording: &Wording, fills: &[(Arc<str>, Fill)]) -> f32 {
+        let destroys = wording.elements.iter().any(|it| matches!(it, Element::Word(_, Class::Destroying)));
+        let lack = |(pair, noun_at): (&[&Element], usize)| {
+            let [Element::Slot(slot), Element::Word(noun, class)] = pair else { return None };
+            let (_, fill) = fills.iter().find(|(name, _)| *name == slot.name)?;
+            let implying = self.reading.select(|word| word.implies.contains(noun));
+            let is_needed = noun_at >= MAX_TOKENS || wording.optional & bit(noun_at) == 0;
+            (is_needed && implying != 0 && implying & fill.taken == 0 && self.find(*noun, Tokens::MAX).is_none())
+                .then(|| self.reading.missing_cost(*class))
+        };
+        wording.elements.windows(2).zip(1..).filter(|_| destroys).filter_map(lack).sum()
+    }
+
     fn complete(&self, wording: &Wording<'a>, uses: Vec<Use<'a>>) -> Option<Alignment<'a>> {
         let modified = uses.iter().fold(0, |set, found| set | found.taken);
         let is_reversed = wording.goals().any(|goal| self.reading.leads_away_from(goal));
@@ -279,6 +294,8 @@ impl<'a> Aligner<'a> {
         let (slot_cost, own) = self.fill_slots(wording, free, &fills);
         free &= !own.iter().fold(0, |set, (_, fill)| set | fill.taken);
         fills.extend(own);
+        let lack = self.unfounded_nouns(wording, &fills);
+        (cost, assumes) = (cost + lack, assumes || lack >= DOUBT);
         let beside = fills.iter().fold(0, |set, (_, fill)| set | fill.beside);
         let earlier = uses.len();
         let absorbed = uses.iter().flat_map(|found| &found.fills).fold(beside, |set, (_, fill)| set | fill.beside);

@@ -92,6 +92,7 @@ fn main() -> Result<()> {
         if runs(Part::Model) {
             let briefs = bench.briefs(&requests)?;
             bench.model_at_the_prompt(&briefs)?;
+            bench.model_beside_other_work(&briefs)?;
             let generation = |server| bench.generation(&briefs, &model, server, arguments.llama_bench.as_deref());
             arguments.llama_server.as_deref().map(generation).transpose()?;
         }

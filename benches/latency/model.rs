@@ -2,6 +2,7 @@
 //! favours neither.
 
 use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -11,8 +12,9 @@ use sayso::host::{Host, Shell};
 use sayso::index::Docs;
 use sayso::model::chat::Brief;
 use sayso::model::encoder::Encoder;
-use sayso::model::engine::{Engine, Weights, default_threads};
+use sayso::model::engine::{Engine, Weights};
 use sayso::model::installed::Installed;
+use sayso::model::threads::default_threads;
 use sayso::model::{Opening, adapter};
 use sayso::recipe::Library;
 use sayso::request::Request;
@@ -47,6 +49,18 @@ impl Bench {
             report(&format!("{}: key, model, warm", shell.name()), times)?;
         }
         Ok(())
+    }
+
+    /// The same requests on a calm machine, and while another program keeps one core busy.
+    pub fn model_beside_other_work(&self, briefs: &[Brief]) -> Result<()> {
+        let times = || briefs.iter().take(KEY_PRESSES).map(|brief| self.time(&["ask", "--", &brief.request]));
+        self.time(&["ask", "--no-recipes", "list files"])?;
+        report("ask, model, calm", times())?;
+        let mut other = Command::new("sh").args(["-c", "while :; do :; done"]).spawn()?;
+        let reported = report("ask, model, one core busy", times());
+        other.kill()?;
+        other.wait()?;
+        reported.map(drop)
     }
 
     /// The same file, adapter and prompts on both sides.

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use sayso::model::chat::Message;
-use sayso::model::engine;
+use sayso::model::threads::default_threads;
 use serde_json::{Value, json};
 
 /// Tokens a second, one at a time, after a prompt as long as ours.
 pub fn decoding_speed(llama_bench: &Path, model: &Path) -> Result<f64> {
     let mut bench = Command::new(llama_bench);
-    bench.arg("-m").arg(model).args(["-t", &engine::default_threads().to_string()]);
+    bench.arg("-m").arg(model).args(["-t", &default_threads().to_string()]);
     let output = bench.args(["-p", "0", "-n", "32", "-d", "60", "-r", "3", "-o", "json"]).output()?;
     serde_json::from_slice::<Value>(&output.stdout)?[0]["avg_ts"].as_f64().context("llama-bench gave no speed")
 }
@@ -30,7 +30,7 @@ impl Server {
         let mut command = Command::new(llama_server);
         command.arg("-m").arg(model).args(["--host", "127.0.0.1", "--port", &port, "-c", "1024", "-np", "1"]);
         command
-            .args(["-t", &engine::default_threads().to_string()])
+            .args(["-t", &default_threads().to_string()])
             .args(lora.iter().flat_map(|lora| [Path::new("--lora"), lora]));
         let process = command.stderr(Stdio::null()).stdout(Stdio::null()).spawn()?;
         let (server, deadline) =

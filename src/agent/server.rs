@@ -14,7 +14,7 @@ use crate::config::{Paths, replace_file};
 use crate::host::Host;
 use crate::model::endpoint::Endpoint;
 use crate::model::installed::{Installed, whole_file};
-use crate::model::{catalogue, local};
+use crate::model::{catalogue, threads};
 use crate::redact::Vault;
 use crate::settings;
 
@@ -100,7 +100,7 @@ pub fn start(paths: &Paths, host: &Host, choice: Option<&str>) -> Result<Server>
         context,
         key: hex::encode(key),
     };
-    let threads = local::threads(host);
+    let threads = settings::positive(host, "threads").unwrap_or_else(threads::default_threads);
     let fixed = format!(
         "--host 127.0.0.1 --port {port} --ctx-size {context} --threads {threads} --parallel 1 --jinja --no-webui"
     );

@@ -85,6 +85,11 @@ impl Candidate {
         Self::new(checker.repair(&translate(command, checker.host.shell)), source, chance, doubt)
     }
 
+    /// The surprise beyond which a model's answer has less than this `chance`, or too little to be offered.
+    pub fn most_surprise(chance: f32) -> f32 {
+        (MODEL_CHANCE / chance.max(LEAST_CHANCE)).ln() / SURPRISE_RATE
+    }
+
     /// `coverage` is the share of the request's words that the example of the tldr page `page` has.
     pub fn from_example(command: &str, page: &str, coverage: f32, checker: &Checker) -> Self {
         let review = checker.repair(&translate(command, checker.host.shell));

@@ -35,7 +35,7 @@ pub fn brief(request: &Request, draft: Option<&Draft>, hits: &[Hit]) -> Brief {
         request: text,
         draft: draft.map(|draft| draft.command.clone()),
         examples: hits.iter().filter(adds_program).take(MAX_EXAMPLES).map(|hit| hit.example.plain()).collect(),
-        revises: None,
+        ..Brief::default()
     }
 }
 
@@ -50,10 +50,10 @@ fn with_preferences(request: &Request) -> String {
 }
 
 impl Answerer<'_> {
-    /// The model's answer, and up to two more where the checker objects to each. None if it takes the request for no command.
-    pub(super) fn consult(&self, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
+    /// The model's answer, and up to two more where the checker objects to each. `None` if it takes the request for no command.
+    pub(super) fn consult(&self, brief: &Brief, checker: &Checker) -> Result<Option<Vec<Candidate>>> {
         if let Some(endpoint) = Endpoint::of(self.host) {
-            return self.ask_endpoint(&endpoint, brief, checker).context("the endpoint failed");
+            return self.ask_endpoint(&endpoint, brief, checker).map(Some).context("the endpoint failed");
         }
         cpu::check()?;
         let installed = self.model.installed().context("no model is installed: `sayso setup` gets one")?;
@@ -61,24 +61,25 @@ impl Answerer<'_> {
     }
 
     /// A further try goes on from where the model nearly wrote something else, with all before that cached.
-    fn ask_model(&self, installed: &Installed, brief: &Brief, checker: &Checker) -> Result<Vec<Candidate>> {
+    fn ask_model(&self, installed: &Installed, brief: &Brief, checker: &Checker) -> Result<Option<Vec<Candidate>>> {
         let complete = |opening: &Opening| self.model.complete(installed, brief, opening, self.host, self.wanted);
+        let is_hopeful = |surprise: f32| brief.most_surprise.is_none_or(|most| surprise <= most);
         let candidate = |completion: &Completion| {
-            anyhow::Ok(Candidate::from_model(&reply::command(completion)?, Source::Model, completion.surprise, checker))
+            let command = is_hopeful(completion.surprise).then(|| reply::command(completion)).transpose()?;
+            anyhow::Ok(command.map(|it| Candidate::from_model(&it, Source::Model, completion.surprise, checker)))
         };
         let first = complete(&Opening::default())?;
         if first.text.trim() == NO_COMMAND {
-            return Ok(Vec::new());
+            return Ok(None);
         }
-        let mut candidates = vec![candidate(&first)?];
-        for fork in
-            first.forks.iter().filter(|fork| fork.surprise < first.surprise + MAX_FORK_SURPRISE).take(MAX_RETRIES)
-        {
-            if candidates.iter().all(|candidate| candidate.objections().next().is_some()) {
-                candidates.extend(candidate(&complete(fork)?));
+        let mut candidates = Vec::from_iter(candidate(&first)?);
+        let is_near = |fork: &&Opening| fork.surprise < first.surprise + MAX_FORK_SURPRISE && is_hopeful(fork.surprise);
+        for fork in first.forks.iter().filter(is_near).take(MAX_RETRIES) {
+            if candidates.last().is_some_and(|candidate| candidate.objections().next().is_some()) {
+                candidates.extend(candidate(&complete(fork)?).ok().flatten());
             }
         }
-        Ok(candidates)
+        Ok(Some(candidates))
     }
 
     /// It gets the user's own text with its secrets masked, and nothing that was read from this machine.

@@ -115,7 +115,10 @@ impl<'a> Answerer<'a> {
                 example.into_iter().filter(|it| is_safe(it) && it.withheld().is_none()).for_each(|it| pool.add(it));
             }
             if options.model {
-                self.add_model(&mut pool, &brief(&request, drafts.first(), &hits), &checker);
+                // Where no alternative is wanted, only a reply that beats the best so far is of use.
+                let to_beat = pool.candidates.first().filter(|_| options.commands == 1).map_or(0.0, |best| best.chance);
+                let most_surprise = Some(Candidate::most_surprise(to_beat));
+                self.add_model(&mut pool, &Brief { most_surprise, ..brief(&request, drafts.first(), &hits) }, &checker);
             }
         }
         Ok(pool.conclude(options.commands, &checker))
@@ -154,11 +157,11 @@ impl<'a> Answerer<'a> {
     fn add_model(&self, pool: &mut Pool, brief: &Brief, checker: &Checker) {
         match settings::is_on(self.host, "model").then(|| self.consult(brief, checker)) {
             // The model knows no command for it, so only a likely guess stands.
-            Some(Ok(candidates)) if candidates.is_empty() => {
+            Some(Ok(None)) => {
                 pool.candidates.retain(|candidate| candidate.chance > 0.5);
                 pool.reason = Some("not sure: that seems no job for a command".to_owned());
             }
-            Some(Ok(candidates)) => candidates.into_iter().for_each(|candidate| pool.add(candidate)),
+            Some(Ok(Some(candidates))) => candidates.into_iter().for_each(|candidate| pool.add(candidate)),
             Some(Err(error)) => pool.reason = Some(format!("no recipe fits, and {error:#}")),
             None => {}
         }

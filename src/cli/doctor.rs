@@ -8,7 +8,7 @@ use crate::helper::{self, client, message::Message};
 use crate::host::{Host, Shell};
 use crate::index::Docs;
 use crate::model::installed::Installed;
-use crate::model::{catalogue, cpu, encoder, engine, gguf};
+use crate::model::{catalogue, cpu, encoder, gguf, threads};
 use crate::prompt::display::{Row, Tone};
 use crate::recipe::{Library, users_recipe_files};
 use crate::redact::Masked;
@@ -107,7 +107,7 @@ fn model_row(paths: &Paths) -> Row {
 }
 
 fn cpu_row(sets: &[String]) -> Row {
-    let text = format!("{} threads; instruction set {}", engine::default_threads(), sets.join(" "));
+    let text = format!("{} threads; instruction set {}", threads::default_threads(), sets.join(" "));
     match cpu::wasted_sets().join(" ").as_str() {
         "" => Row::new("cpu", &text, Tone::Plain),
         wasted => Row::new("cpu", &format!("{text}; built without {wasted}, so models are slow"), Tone::Doubt),

@@ -31,7 +31,7 @@ pub enum Internal {
     #[command(hide = true)]
     Supervise { folder: PathBuf },
     #[command(hide = true)]
-    ModelProcess { models: PathBuf, name: String, threads: usize, idle_seconds: u64 },
+    ModelProcess { models: PathBuf, name: String, idle_seconds: u64, threads: Option<usize> },
 }
 
 impl Internal {

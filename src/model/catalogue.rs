@@ -63,9 +63,10 @@ impl Entry {
         if !self.is_downloaded(models) {
             let staging = models.join(format!("{}.download", self.name));
             self.download(hub, &staging)?;
-            match self.files.as_slice() {
-                [gguf] => fs::rename(staging.join(gguf.base_name()), &installed.file)?,
-                _ => convert::to_gguf(&staging, &installed.file).context("cannot convert the model")?,
+            if self.is_converted() {
+                convert::to_gguf(&staging, &installed.file).context("cannot convert the model")?;
+            } else {
+                fs::rename(staging.join(self.files[0].base_name()), &installed.file)?;
             }
             fs::remove_dir_all(&staging)?;
         }

@@ -38,6 +38,8 @@ pub struct Brief {
     pub draft: Option<String>,
     /// Commands from the documentation, each with what it does.
     pub examples: Vec<(String, String)>,
+    /// A reply that grows more surprising than this would not be used, and is broken off.
+    pub most_surprise: Option<f32>,
 }
 
 impl Message {

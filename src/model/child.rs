@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::chat::Brief;
 use super::engine::{Engine, Weights};
 use super::installed::Installed;
+use super::threads::for_free_cores;
 use super::{Completion, Opening};
 
 /// An order replaces the one before it. One with no task only cancels.
@@ -26,8 +27,8 @@ pub(super) struct Reply {
     pub outcome: Result<Completion, String>,
 }
 
-/// Serves orders until the helper goes away or none comes for `idle`.
-pub fn serve(installed: &Installed, threads: usize, idle: Duration) -> Result<()> {
+/// Serves orders until the helper goes away or none comes for `idle`. Unless `threads` are set, they follow the free cores.
+pub fn serve(installed: &Installed, threads: Option<usize>, idle: Duration) -> Result<()> {
     let newest = Arc::new(AtomicU64::new(0));
     let (sender, orders) = mpsc::channel();
     let announced = Arc::clone(&newest);
@@ -42,16 +43,19 @@ pub fn serve(installed: &Installed, threads: usize, idle: Duration) -> Result<()
         unsafe { nix::libc::_exit(0) }
     });
     let mut weights = Weights::load(installed);
-    let mut engine = weights.as_mut().map_err(|error| anyhow!("{error}")).and_then(|it| Engine::new(it, threads));
-    while let Ok((id, (brief, opening))) = orders.recv_timeout(idle) {
-        let outcome = match &mut engine {
-            Ok(engine) => engine.complete(&brief, &opening, &|| newest.load(Ordering::Relaxed) == id),
-            Err(error) => Err(anyhow!("{error}")),
-        };
-        let reply = Reply { id, outcome: outcome.map_err(|error| format!("{error:#}")) };
-        writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?;
-        if engine.is_err() {
-            break;
+    let next = || orders.recv_timeout(idle).ok().map(|order| (order, threads.unwrap_or_else(for_free_cores)));
+    let mut waiting = next();
+    // An engine's threads are fixed, so another number takes another engine.
+    while let Some((_, threads)) = waiting {
+        let mut engine = weights.as_mut().map_err(|error| anyhow!("{error}")).and_then(|it| Engine::new(it, threads));
+        while let Some(((id, (brief, opening)), _)) = waiting.take_if(|(_, wanted)| *wanted == threads) {
+            let outcome = match &mut engine {
+                Ok(engine) => engine.complete(&brief, &opening, &|| newest.load(Ordering::Relaxed) == id),
+                Err(error) => Err(anyhow!("{error}")),
+            };
+            let reply = Reply { id, outcome: outcome.map_err(|error| format!("{error:#}")) };
+            writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?;
+            waiting = engine.is_ok().then(next).flatten();
         }
     }
     Ok(())

@@ -29,13 +29,6 @@ const BATCH_TOKENS: usize = 64;
 const SHORT_PASS: usize = 4;
 const LONG_PASS: usize = 16;
 const MAX_FORKS: usize = 2;
-/// Decoding is bound by memory, so more threads only take cores from the user.
-const MAX_DEFAULT_THREADS: usize = 8;
-
-/// One thread for each CPU that the affinity mask and the quota allow.
-pub fn default_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_THREADS)
-}
 
 pub(super) fn silence_logs() {
     llama_cpp_2::send_logs_to_tracing(llama_cpp_2::LogOptions::default().with_logs_enabled(false));
@@ -164,8 +157,11 @@ impl<'a> Engine<'a> {
 
         let mut pending = self.advance(&prompt[self.cached.len()..], &mut writing, brief, wanted)?;
         speed.prompt_seconds = started.elapsed().as_secs_f64();
+        let is_worth_more = |so_far: &Opening| {
+            so_far.tokens.len() < MAX_REPLY_TOKENS && brief.most_surprise.is_none_or(|most| so_far.surprise <= most)
+        };
         let written = writing.so_far.tokens.len();
-        while let Some(token) = pending.filter(|_| writing.so_far.tokens.len() < MAX_REPLY_TOKENS) {
+        while let Some(token) = pending.filter(|_| is_worth_more(&writing.so_far)) {
             pending = self.advance(&[token], &mut writing, brief, wanted)?;
             speed.decode_passes += 1;
         }

@@ -20,6 +20,8 @@ const MAX_GUESS_BYTES: usize = 32;
 /// A match in the draft that is this long shows that the model is copying it.
 const COPYING_BYTES: usize = 8;
 const MAX_VOTERS: usize = 200;
+/// A wrong guess nearly doubles the time of a pass. An idiom pays if a quarter of the voters share so many bytes of it.
+const OPENING_BYTES: usize = 3;
 
 pub(super) struct Guess {
     pub text: Vec<u8>,
@@ -39,9 +41,9 @@ fn continuations<'a>(source: &'a [u8], reply: &[u8], length: usize) -> Vec<&'a [
     memmem::find_iter(source, &reply[reply.len() - length..]).take(MAX_VOTERS).map(rest).collect()
 }
 
-/// The text that most of `voters` start with, byte by byte.
+/// The text that most of `voters` start with, byte by byte, or none if they are too divided from the start.
 fn majority(mut voters: Vec<&[u8]>) -> Vec<u8> {
-    let mut text = Vec::new();
+    let (mut text, quorum) = (Vec::new(), voters.len().div_ceil(4));
     while text.len() < MAX_GUESS_BYTES {
         let mut votes = [0; 256];
         voters.iter().filter_map(|voter| voter.get(text.len())).for_each(|byte| votes[usize::from(*byte)] += 1);
@@ -49,6 +51,9 @@ fn majority(mut voters: Vec<&[u8]>) -> Vec<u8> {
         voters.retain(|voter| voter.get(text.len()) == Some(&byte));
         if voters.is_empty() {
             break;
+        }
+        if text.len() < OPENING_BYTES && voters.len() < quorum {
+            return Vec::new();
         }
         text.push(byte);
     }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::chat::Brief;
 use super::child::{Order, Reply};
 use super::installed::Installed;
-use super::{Completion, Opening, POLL_INTERVAL, Speed, TIME_LIMIT, Wanted, await_reply, engine};
+use super::{Completion, Opening, POLL_INTERVAL, Speed, TIME_LIMIT, Wanted, await_reply};
 use crate::config::Stamp;
 use crate::host::Host;
 use crate::settings;
@@ -31,11 +31,6 @@ struct Child {
     replies: mpsc::Receiver<Reply>,
     last_id: u64,
     model: (Installed, [Option<Stamp>; 2]),
-}
-
-/// The threads that a model gets on `host`.
-pub fn threads(host: &Host) -> usize {
-    settings::positive(host, "threads").unwrap_or_else(engine::default_threads)
 }
 
 impl LocalModel {
@@ -94,14 +89,14 @@ impl LocalModel {
     }
 
     fn start(&self, model: (Installed, [Option<Stamp>; 2]), host: &Host) -> Result<Child> {
-        let threads = threads(host);
+        let threads = settings::positive(host, "threads");
         let idle = settings::number(host, "model_idle").max(1);
         let mut command = Command::new(&self.program);
         command
             .arg("model-process")
             .arg(&self.models)
             .arg(&model.0.name)
-            .args([threads, idle].map(|number| number.to_string()));
+            .args([idle].into_iter().chain(threads).map(|number| number.to_string()));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (orders, output) = process.stdin.take().zip(process.stdout.take()).context("the pipes are missing")?;
         let (sender, replies) = mpsc::channel();

@@ -17,6 +17,7 @@ pub mod installed;
 pub mod local;
 pub mod reply;
 mod stream;
+pub mod threads;
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use toml::{Spanned, Value};
 
-use crate::config::Paths;
+use crate::config::{Paths, read_text};
 use crate::host::Host;
 use crate::text::pattern;
 use project::Project;
@@ -155,7 +155,7 @@ fn read_file(file: &Path, is_project: bool, faults: &mut Vec<String>) -> BTreeMa
         Ok(found) if !found.is_file() || found.len() > MAX_FILE_BYTES => {
             Err("it is not a file of under 1 MB".to_owned())
         }
-        Ok(_) => std::fs::read_to_string(file).map_err(|error| error.to_string()),
+        Ok(_) => read_text(file).map_err(|error| error.root_cause().to_string()),
     };
     let Ok(text) = text.map_err(|error| faults.push(format!("{}: {error}", file.display()))) else { return values };
     let mut fault = |at: usize, message: &str| {

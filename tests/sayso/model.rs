@@ -8,6 +8,7 @@ use nix::unistd::Pid;
 use sayso::model::chat::Brief;
 use sayso::model::engine::{Engine, Weights};
 use sayso::model::installed::Installed;
+use sayso::model::threads::default_threads;
 use sayso::model::{Opening, adapter};
 
 use crate::support::{Home, PROGRAM, Run, eventually};
@@ -60,6 +61,9 @@ fn guessed_tokens_save_passes_and_a_fork_gives_another_reply() {
     );
     assert_eq!(engine.complete(&brief, &Opening::default(), &|| false).unwrap_err().to_string(), "cancelled");
     assert_eq!(engine.complete(&brief, &Opening::default(), &|| true).unwrap().text, draft);
+    let hopeless =
+        engine.complete(&Brief { most_surprise: Some(0.0), ..brief }, &Opening::default(), &|| true).unwrap();
+    assert!(hopeless.cut_off && hopeless.speed.decode_passes == 0, "{hopeless:?}");
 }
 
 #[test]
@@ -94,6 +98,24 @@ fn the_helpers_child_answers_from_a_cached_prefix_and_is_restarted() {
     kill(Pid::from_raw(first["model_pid"].as_i64().unwrap() as i32), Signal::SIGKILL).unwrap();
     assert_eq!(home.ask(EASY_REQUEST)["command"], answer["command"]);
     assert_eq!(home.status()["pid"], first["pid"]);
+}
+
+#[test]
+fn the_child_answers_alike_when_the_cores_become_busy() {
+    let mut home = home_with_model();
+    home.set("SAYSO_THREADS", "");
+    let (calm, pid) = (home.ask(EASY_REQUEST), home.status()["model_pid"].clone());
+    let busy = std::thread::scope(|scope| {
+        let asking = std::sync::Arc::new(scope.spawn(|| home.ask(EASY_REQUEST)));
+        let spinners: Vec<_> = (0..default_threads())
+            .map(|_| std::sync::Arc::clone(&asking))
+            .map(|asking| scope.spawn(move || while !asking.is_finished() {}))
+            .collect();
+        spinners.into_iter().for_each(|spinner| spinner.join().unwrap());
+        std::sync::Arc::into_inner(asking).unwrap().join().unwrap()
+    });
+    assert!(calm["source"] == "model" && busy["command"] == calm["command"], "{calm} {busy}");
+    assert_eq!(home.status()["model_pid"], pid);
 }
 
 #[test]

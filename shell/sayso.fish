@@ -1,64 +1,70 @@
 # sayso for fish 3.6 or later. In ~/.config/fish/config.fish:  sayso init fish | source
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
 
+# Each command substitution costs a tenth of a millisecond, so named groups of `string match` set what they can.
 function _sayso_event --argument-names key state
-    set -l line "$(test $key != ran; and commandline)"
-    set -g _sayso_before $line
-    printf '%s\0' op=key key=$key "line=$line" cursor=(commandline --cursor) "state=$state" "trigger=$_sayso_trigger" \
-        "failed=$_sayso_failed" shell=fish version=$version cwd=$PWD width=$COLUMNS
-    for name in PATH HOME MANPATH NO_COLOR (set --names | string match 'SAYSO_*')
-        printf 'env.%s=%s\0' $name "$$name"
+    set -g _sayso_before "$(test $key != ran; and commandline)"
+    set -l fields op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
+        shell=fish version=$version cwd=$PWD width=$COLUMNS
+    set -l names
+    string match --quiet --all --regex '(?m)^(?<names>SAYSO_.*)' -- "$(set --names)"
+    for name in PATH HOME MANPATH NO_COLOR $names
+        set -a fields "env.$name=$$name"
     end
     # An alias is a function whose description holds its text.
-    for name in (string split --no-empty ' ' -- "$line $_sayso_failed" | string match --regex '^[\w.-]+$')
+    set -l words
+    string match --quiet --all --regex '(?<!\S)(?<words>[\w.-]+)(?!\S)' -- "$_sayso_before $_sayso_failed"
+    for name in $words
         functions --query -- $name; or continue
         set -l description (functions --details --verbose -- $name)[5]
-        set -l body (string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
-        and printf 'alias.%s=%s\0' $name $body
+        set -a fields alias.$name=(string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
     end
-    printf 'functions=%s\0\0' (functions --names | string join ' ')
+    printf '%s\0' $fields cursor=(commandline --cursor) "functions=$(functions --names)" ''
 end
 
 # Handles the key. Fails if it is to do what it does without sayso.
 function _sayso_key --argument-names key
-    # With a program last in the pipeline, fish starts it before it writes the event.
-    set -l edit (string split \x1f -- "$(_sayso_event $key "$_sayso_state" | command sayso widget)")
-    # Action, line, cursor, blank, notes, state and typed keys.
-    set -l action $edit[1]
-    set -l line $edit[2]
-    if test "$action" = accept
-        test -n "$line"; and commandline --replace -- $line
-        set -g _sayso_outcome $edit[6]
+    for name in action line cursor notes state typed rows
+        set --function $name
     end
-    contains -- "$action" keep replace swap; or return 1
-    set -g _sayso_state $edit[6]
+    # With a program last in the pipeline, fish starts it before it writes the event.
+    string match --quiet --regex -- \
+        '(?s)^(?<action>.*?)\x1f(?<line>.*?)\x1f(?<cursor>.*?)\x1f.*?\x1f(?<notes>.*?)\x1f(?<state>.*?)\x1f(?<typed>.*)' \
+        "$(_sayso_event $key "$_sayso_state" | command sayso widget)"
+    or return
+    if test $action = accept
+        test -n "$line"; and commandline --replace -- $line
+        set -g _sayso_outcome $state
+        return 1
+    end
+    set -g _sayso_state "$state"
     test "$_sayso_before" = "$_sayso_line"; or set -g _sayso_rows
-    test -n "$edit[5]"; and _sayso_show (string split \n -- $edit[5])
+    string match --quiet --all --regex '(?<rows>.+)' -- "$notes"; and _sayso_show $rows
     set -g _sayso_line $_sayso_before
     if test $action != keep
-        commandline --replace -- $line
+        commandline --replace -- "$line"
         test $key = tab; and set -g _sayso_listed 1; or set -g _sayso_listed
         test $action = swap; and set -g _sayso_steps (math $_sayso_steps + 1); or set -g _sayso_steps 1
         set -g _sayso_ours $line
         set -g _sayso_line $line
     end
-    test -n "$edit[3]"; and commandline --cursor $edit[3]
-    test -z "$edit[7]"; and return
-    commandline --insert -- $edit[7]
+    test -n "$cursor"; and commandline --cursor $cursor
+    test -z "$typed"; and return
+    commandline --insert -- $typed
     set -g _sayso_line "$(commandline)"
 end
 
 # Slips rows of notes in above the prompt, in place of any for the same line. A prompt can take longer than the answer,
-# so it is neither measured nor drawn again while it has a known shape and the line keeps 20 columns from the margin.
+# so it is neither measured nor drawn again while its shape is known and the line keeps 20 columns from the margin.
 function _sayso_show
-    set -l widths (string length --visible -- "$_sayso_prompt[-1]$_sayso_before....................")
     set -l climb $_sayso_prompt_rows
     set -l room ''
-    if test "$_sayso_prompt_for" != "$PWD $_sayso_failed" -o $widths[1] -gt $COLUMNS
-        or set -q widths[2]; or set -q _sayso_rows[1]
+    if test "$_sayso_prompt_for" != "$PWD $COLUMNS $_sayso_failed"; or set -q _sayso_rows[1]
+        or not string match --quiet --regex '^[ -~\xa0-\x{52f}]{0,'$_sayso_columns'}\z' -- $_sayso_before
         set -g _sayso_prompt (fish_prompt 2>/dev/null)
-        set -g _sayso_prompt_for "$PWD $_sayso_failed"
+        set -g _sayso_prompt_for "$PWD $COLUMNS $_sayso_failed"
         set -g _sayso_prompt_rows (math "max(1, $(count $_sayso_prompt))")
+        set -g _sayso_columns (math "max(0, $COLUMNS - 20 - $(string length --visible -- "$_sayso_prompt[-1]"))")
         set climb (math $_sayso_prompt_rows - 1 + (_sayso_rows_of "$(commandline --cut-at-cursor)"))
         set -l below (math $_sayso_prompt_rows + (_sayso_rows_of $_sayso_before) - $climb)
         set room "$(string repeat --count $below '\eD')\e["$below"A"

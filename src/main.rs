@@ -1,4 +1,10 @@
-fn main() -> std::process::ExitCode {
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    run()
+}
+
+fn run() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     use_own_name_services();
     sayso::cli::run()
@@ -12,7 +18,7 @@ fn main() -> std::process::ExitCode {
 static WIDGET_FIRST: extern "C" fn() = {
     extern "C" fn widget_first() {
         if sayso::cli::is_widget() {
-            std::process::exit(i32::from(main() != std::process::ExitCode::SUCCESS));
+            std::process::exit(i32::from(run() != ExitCode::SUCCESS));
         }
     }
     widget_first

@@ -22,10 +22,11 @@ pub struct Listing(FxHashSet<u32>);
 
 /// The device, the inode and the time of the last change.
 type Version = (u64, u64, i64, i64);
+type Listed = (Version, Option<Arc<Listing>>);
 
 /// Listings, each kept until its folder changes.
 #[derive(Default)]
-pub struct Listings(Mutex<HashMap<PathBuf, (Version, Option<Arc<Listing>>)>>);
+pub struct Listings(Mutex<HashMap<PathBuf, Listed>>);
 
 /// A file system may ignore letter case.
 fn checksum(name: &[u8]) -> u32 {

@@ -172,7 +172,7 @@ fn zsh_asks_without_a_process_once_it_knows_the_socket() {
 
 /// The second answer in a folder, with the prompt at the foot of the screen.
 fn notes_slip_in_above_a_prompt_that_is_not_run_again(shell: Shell) {
-    let prompt = "function fish_prompt; echo >> prompts; printf 'above\\nready> '; end";
+    let prompt = "set -g line mine; function fish_prompt; echo >> prompts; printf 'above\\nready> '; end";
     let terminal = Terminal::new(shell).start(80, prompt, "");
     let prompts = || std::fs::read(terminal.home.path("work/prompts")).unwrap().len();
     terminal.endpoint.reply("seq 40");
@@ -192,6 +192,7 @@ fn notes_slip_in_above_a_prompt_that_is_not_run_again(shell: Shell) {
     terminal
         .expect(|screen| screen.ends_with("\nabove\nready> seq 41\n") || screen.contains("\nabove\nready> seq 41\n\n"));
     assert!(!terminal.screen().contains("and on"), "{}", terminal.screen());
+    terminal.settle().submit("echo still $line", "Enter").expect_row("still mine");
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::compiled::{Compiled, Family, Recipe, Topic};
 use super::format;
 use super::lexicon::Lexicon;
 use super::meaning::Interpreter;
+use super::outline::Outline;
 use super::shortlist::Postings;
 use super::slot::Scope;
 use crate::config::{Paths, files_ending, read_text};
@@ -35,7 +36,7 @@ pub struct Library {
 /// One file, read. Each recipe and family comes with all the words that it knows.
 #[derive(Default)]
 struct Loaded {
-    recipes: Vec<(Recipe, Vec<Concept>)>,
+    recipes: Vec<(Recipe, Outline, Vec<Concept>)>,
     families: Vec<(String, Family, Vec<Concept>)>,
     lexicon: Lexicon,
     is_users: bool,
@@ -90,12 +91,12 @@ impl Library {
             library.lexicon.merge(loaded.lexicon, !loaded.is_users);
             library.faults.extend(loaded.faults);
         }
-        let users = recipes.iter().filter(|(recipe, _)| recipe.topic.is_users);
-        let replaced: BTreeSet<String> = users.map(|(recipe, _)| recipe.source.id.clone()).collect();
-        recipes.retain(|(recipe, _)| recipe.topic.is_users || !replaced.contains(&recipe.source.id));
-        for (recipe, words) in recipes {
+        let users = recipes.iter().filter(|(recipe, ..)| recipe.topic.is_users);
+        let replaced: BTreeSet<String> = users.map(|(recipe, ..)| recipe.source.id.clone()).collect();
+        recipes.retain(|(recipe, ..)| recipe.topic.is_users || !replaced.contains(&recipe.source.id));
+        for (recipe, outline, words) in recipes {
             let families = recipe.families().filter_map(|name| family_numbers.get(name).copied()).collect();
-            library.postings.add_recipe(&recipe, &words, families);
+            library.postings.add_recipe(&recipe, outline, &words, families);
             library.recipes.push(recipe);
         }
         let broken = library
@@ -163,7 +164,8 @@ fn load(name: &str, text: &str, is_users: bool) -> Result<Loaded> {
                     .command
                     .iter()
                     .for_each(|variant| slot_words(variant.template(), &topic.scope, &mut words));
-                loaded.recipes.push((recipe, distinct(words)));
+                let outline = Outline::of(&recipe.phrasings);
+                loaded.recipes.push((recipe, outline, distinct(words)));
             }
             Err(error) => loaded.faults.push(format!("{name}: recipe {id}: {error:#}")),
         }

@@ -1,9 +1,7 @@
-//! Every phrasing again, laid out flat. A request is held against hundreds of recipes, and following their trees
+//! A recipe's phrasings again, laid out flat. A request is held against hundreds of recipes, and following their trees
 //! through memory would take longer than all the matching.
 
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use super::phrasing::{Element, Phrasing};
 use super::reading::{Reading, missing_cost};
@@ -27,52 +25,49 @@ enum Step {
 }
 
 #[derive(Default)]
-pub struct Outlines {
-    /// For each recipe, a sequence for each phrasing.
-    recipes: Vec<Box<[Step]>>,
+pub struct Outline {
+    /// A sequence for each phrasing.
+    steps: Vec<Step>,
     kinds: Vec<Arc<SlotType>>,
-    /// Each kind's place, by its address.
-    places: FxHashMap<usize, u32>,
 }
 
-impl Outlines {
-    pub fn add_recipe(&mut self, phrasings: &[Phrasing]) {
-        let mut steps = Vec::new();
-        phrasings.iter().for_each(|phrasing| self.write(phrasing, &mut steps));
-        self.recipes.push(steps.into());
+impl Outline {
+    pub fn of(phrasings: &[Phrasing]) -> Self {
+        let mut outline = Self::default();
+        phrasings.iter().for_each(|phrasing| outline.write(phrasing));
+        outline.steps.shrink_to_fit();
+        outline
     }
 
-    fn write(&mut self, phrasing: &Phrasing, steps: &mut Vec<Step>) {
-        let start = steps.len();
-        steps.push(Step::Sequence(0));
+    fn write(&mut self, phrasing: &Phrasing) {
+        let start = self.steps.len();
+        self.steps.push(Step::Sequence(0));
         for element in &phrasing.0 {
             match element {
-                Element::Word(concept, class) => steps.push(Step::Word(*concept, *class)),
+                Element::Word(concept, class) => self.steps.push(Step::Word(*concept, *class)),
                 Element::Slot(slot) => {
-                    let place = self.places.entry(Arc::as_ptr(&slot.kind).addr()).or_insert_with(|| {
-                        self.kinds.push(Arc::clone(&slot.kind));
-                        self.kinds.len() as u32 - 1
-                    });
-                    steps.push(Step::Slot(*place));
+                    let known = self.kinds.iter().position(|kind| Arc::ptr_eq(kind, &slot.kind));
+                    self.steps.push(Step::Slot(known.unwrap_or(self.kinds.len()) as u32));
+                    self.kinds.extend(known.is_none().then(|| Arc::clone(&slot.kind)));
                 }
                 Element::Choice(alternatives) => {
-                    steps.push(Step::Choice(alternatives.len() as u32));
-                    alternatives.iter().for_each(|alternative| self.write(alternative, steps));
+                    self.steps.push(Step::Choice(alternatives.len() as u32));
+                    alternatives.iter().for_each(|alternative| self.write(alternative));
                 }
             }
         }
-        steps[start] = Step::Sequence((steps.len() - start - 1) as u32);
+        self.steps[start] = Step::Sequence((self.steps.len() - start - 1) as u32);
     }
 
-    /// The cost of what `reading` lacks of the recipe's nearest phrasing, less a little for each telling word that it
+    /// The cost of what `reading` lacks of the nearest phrasing, less a little for each telling word that it
     /// has. `None` if that is over `limit`.
-    pub fn missing(&self, recipe: usize, reading: &Reading, limit: f32) -> Option<f32> {
+    pub fn missing(&self, reading: &Reading, limit: f32) -> Option<f32> {
         let slot_cost = |place: u32| match &self.kinds[place as usize] {
             kind if kind.rules.rest || reading.offered(kind) != 0 => 0.0,
             kind if kind.choices.is_empty() => EMPTY_SLOT_COST,
             _ => 2.0 * EMPTY_SLOT_COST,
         };
-        let (mut steps, mut least) = (&*self.recipes[recipe], None);
+        let (mut steps, mut least) = (&*self.steps, None);
         while let Some(phrasing) = take_sequence(&mut steps) {
             let is_near = |cost: &f32| *cost <= least.unwrap_or(limit);
             // Trying the values is slow, so the words go first.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap as HashMap;
 
 use super::compiled::Recipe;
-use super::outline::Outlines;
+use super::outline::Outline;
 use super::phrasing::Phrasing;
 use super::reading::{Familiarity, Reading, Tokens, Word, bit, positions};
 use crate::request::{Class, Concept};
@@ -21,7 +21,7 @@ pub struct Postings {
     /// Each set of families that some recipe uses.
     family_sets: Vec<Vec<u32>>,
     traits: Vec<Traits>,
-    outlines: Outlines,
+    outlines: Vec<Outline>,
     family_count: usize,
     /// The recipes that have a phrasing with no telling word.
     general: Vec<u32>,
@@ -45,7 +45,7 @@ impl Postings {
         self.family_count as u32 - 1
     }
 
-    pub fn add_recipe(&mut self, recipe: &Recipe, words: &[Concept], families: Vec<u32>) {
+    pub fn add_recipe(&mut self, recipe: &Recipe, outline: Outline, words: &[Concept], families: Vec<u32>) {
         let number = self.traits.len() as u32;
         words.iter().for_each(|word| self.recipes.entry(*word).or_default().push(number));
         self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
@@ -56,7 +56,7 @@ impl Postings {
             takes_rest: recipe.takes_rest,
             has_needs: !recipe.source.needs.is_empty(),
         });
-        self.outlines.add_recipe(&recipe.phrasings);
+        self.outlines.push(outline);
     }
 
     /// How many recipes know both words.
@@ -98,7 +98,7 @@ impl Postings {
             if cost > best + MARGIN {
                 break;
             }
-            let Some(least) = self.outlines.missing(recipe, reading, best + MARGIN - cost + ROUNDING) else { continue };
+            let Some(least) = self.outlines[recipe].missing(reading, best + MARGIN - cost + ROUNDING) else { continue };
             kept.push((cost + least, recipe));
             if !self.traits[recipe].has_needs {
                 best = best.min((cost + least).max(cost));

@@ -49,7 +49,7 @@ pub fn is_program(word: &str, host: &Host) -> bool {
 const BEFORE: &str = concat!(
     r"(?:^| )(?:(?:but|and|,) )?(?:((?:without|w/o|not|avoid|no) (?:using|calling|running|invoking|relying on|use of)",
     r"|(?:i |we )?(?:do not|don'?t|never|can'?t|cannot|must not|may not) (?:want to )?(?:use|have|run|call|rely on))",
-    r"|without|w/o|(?:using |with )?neither|anything but|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|skip(?:ping)?|there(?:'s| is) no|sans)",
+    r"|without|w/o|(?:using |with )?neither|anything (?:but|except)|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|skip(?:ping)?|there(?:'s| is) no|sans)",
     r"(?: the| any| either)?$",
 );
 /// Words after one.

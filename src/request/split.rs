@@ -93,7 +93,7 @@ fn without_punctuation(text: &str, after_quote: bool) -> &str {
     if is_path || is_host { text } else { text.trim_end_matches(|c| is_mark(c) || ".:".contains(c)) }
 }
 
-/// Pushes a piece, or the several in `10-20`, `a,b`, `>5MB`, `50%` and `:8080`.
+/// Pushes a piece, or the several in `10-20`, `a,b`, `>5MB`, `90+`, `50%` and `:8080`.
 fn push_unquoted(pieces: &mut Vec<Piece>, text: &str, start: usize) {
     let mut push = |text: &str, within: Range<usize>| {
         pieces.push(Piece::new(&text.replace("\\ ", " "), start + within.start..start + within.end, false));
@@ -122,6 +122,9 @@ fn push_unquoted(pieces: &mut Vec<Piece>, text: &str, start: usize) {
     } else if let Some(number) = text.strip_suffix('%').filter(|number| number.parse::<f64>().is_ok()) {
         push(number, 0..number.len());
         push("percent", number.len()..text.len());
+    } else if let Some(amount) = text.strip_suffix('+').filter(|it| pattern!(r"(?i)^\d+([kmgt]b?)?$").is_match(it)) {
+        push("atleast", 0..0);
+        push(amount, 0..text.len());
     } else {
         push(text, 0..text.len());
     }
@@ -144,5 +147,6 @@ mod tests {
     fn punctuation_is_not_part_of_a_value() {
         assert_eq!(texts("(a.txt), ../b. and ."), ["a.txt", ",", "../b", ";", "and", "."]);
         assert_eq!(texts("lines 5-9 of 1,000 >2MB"), ["lines", "5", "to", "9", "of", "1,000", ">", "2MB"]);
+        assert_eq!(texts("c++ files 90+ days old"), ["c++", "files", "atleast", "90", "days", "old"]);
     }
 }

@@ -113,7 +113,7 @@ mod tests {
         assert_eq!(results.len(), 5 * 128);
         for (at, result) in results.iter().enumerate() {
             let exact: f32 = rows[at % 128].iter().zip(&inputs[at / 128 * 1536..]).map(|(a, b)| a * b).sum();
-            assert!((result - exact - biases[at % 128]).abs() < 0.1, "{at}: {result} for {exact}");
+            assert!((result - exact - biases[at % 128]).abs() < 0.07, "{at}: {result} for {exact}");
         }
     }
 }

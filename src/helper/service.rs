@@ -98,15 +98,15 @@ impl Service {
     pub fn reply(&self, request: &Message, wanted: Wanted) -> Result<Message> {
         let mut host = request.host();
         let Applied { faults, project } = settings::apply(&self.paths, &mut host);
-        host.list_programs(&self.listings);
-        let (host, Self { docs, model, store, .. }) = (&host, self);
         let text = || request.text("line").context("the line is not UTF-8 text");
         let json = |value: serde_json::Value| Message::of("json", value.to_string());
         let event = (request.text("op") == Some("key")).then(|| request.event()).transpose()?;
         // A paste must not wait for the recipes to load.
-        if let Some(edit) = event.as_ref().and_then(|event| Prompt::new(event, host, &faults).guard()) {
+        if let Some(edit) = event.as_ref().and_then(|event| Prompt::new(event, &host, &faults).guard()) {
             return Ok(Message::of("edit", edit.encode()));
         }
+        host.list_programs(&self.listings);
+        let (host, Self { docs, model, store, .. }) = (&host, self);
         let reply = match request.text("op") {
             Some("key" | "ask") => {
                 let library = &self.library(project.as_ref());

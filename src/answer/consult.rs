@@ -63,9 +63,8 @@ impl Answerer<'_> {
     /// A further try goes on from where the model nearly wrote something else, with all before that cached.
     fn ask_model(&self, installed: &Installed, brief: &Brief, checker: &Checker) -> Result<Option<Vec<Candidate>>> {
         let complete = |opening: &Opening| self.model.complete(installed, brief, opening, self.host, self.wanted);
-        let is_hopeful = |surprise: f32| brief.most_surprise.is_none_or(|most| surprise <= most);
         let candidate = |completion: &Completion| {
-            let command = is_hopeful(completion.surprise).then(|| reply::command(completion)).transpose()?;
+            let command = brief.allows(completion.surprise).then(|| reply::command(completion)).transpose()?;
             anyhow::Ok(command.map(|it| Candidate::from_model(&it, Source::Model, completion.surprise, checker)))
         };
         let first = complete(&Opening::default())?;
@@ -73,7 +72,8 @@ impl Answerer<'_> {
             return Ok(None);
         }
         let mut candidates = Vec::from_iter(candidate(&first)?);
-        let is_near = |fork: &&Opening| fork.surprise < first.surprise + MAX_FORK_SURPRISE && is_hopeful(fork.surprise);
+        let is_near =
+            |fork: &&Opening| fork.surprise < first.surprise + MAX_FORK_SURPRISE && brief.allows(fork.surprise);
         for fork in first.forks.iter().filter(is_near).take(MAX_RETRIES) {
             if candidates.last().is_some_and(|candidate| candidate.objections().next().is_some()) {
                 candidates.extend(candidate(&complete(fork)?).ok().flatten());

@@ -49,6 +49,11 @@ impl Message {
 }
 
 impl Brief {
+    /// Whether a reply with this `surprise` could still be used.
+    pub fn allows(&self, surprise: f32) -> bool {
+        self.most_surprise.is_none_or(|most| surprise <= most)
+    }
+
     /// `models/adapter/samples.py` writes the same form.
     pub fn text(&self) -> String {
         let examples = self.examples.iter().map(|(purpose, command)| format!("Example: {purpose}: {command}"));

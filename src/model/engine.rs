@@ -157,9 +157,7 @@ impl<'a> Engine<'a> {
 
         let mut pending = self.advance(&prompt[self.cached.len()..], &mut writing, brief, wanted)?;
         speed.prompt_seconds = started.elapsed().as_secs_f64();
-        let is_worth_more = |so_far: &Opening| {
-            so_far.tokens.len() < MAX_REPLY_TOKENS && brief.most_surprise.is_none_or(|most| so_far.surprise <= most)
-        };
+        let is_worth_more = |so_far: &Opening| so_far.tokens.len() < MAX_REPLY_TOKENS && brief.allows(so_far.surprise);
         let written = writing.so_far.tokens.len();
         while let Some(token) = pending.filter(|_| is_worth_more(&writing.so_far)) {
             pending = self.advance(&[token], &mut writing, brief, wanted)?;

@@ -11,6 +11,7 @@ use crate::request::{Class, Concept};
 const LENGTH: usize = 48;
 /// How much worse than the best a recipe may look and stay in.
 const MARGIN: f32 = 1.3;
+/// Keeps a recipe that is just on the margin from being lost to a float's last bit.
 const ROUNDING: f32 = 1e-4;
 
 /// Which recipes and families know each word.

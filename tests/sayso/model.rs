@@ -106,13 +106,13 @@ fn the_child_answers_alike_when_the_cores_become_busy() {
     home.set("SAYSO_THREADS", "");
     let (calm, pid) = (home.ask(EASY_REQUEST), home.status()["model_pid"].clone());
     let busy = std::thread::scope(|scope| {
-        let asking = std::sync::Arc::new(scope.spawn(|| home.ask(EASY_REQUEST)));
-        let spinners: Vec<_> = (0..default_threads())
-            .map(|_| std::sync::Arc::clone(&asking))
-            .map(|asking| scope.spawn(move || while !asking.is_finished() {}))
-            .collect();
-        spinners.into_iter().for_each(|spinner| spinner.join().unwrap());
-        std::sync::Arc::into_inner(asking).unwrap().join().unwrap()
+        let asking = scope.spawn(|| home.ask(EASY_REQUEST));
+        std::thread::scope(|spinners| {
+            for _ in 0..default_threads() {
+                spinners.spawn(|| while !asking.is_finished() {});
+            }
+        });
+        asking.join().unwrap()
     });
     assert!(calm["source"] == "model" && busy["command"] == calm["command"], "{calm} {busy}");
     assert_eq!(home.status()["model_pid"], pid);

@@ -7,13 +7,12 @@ use anyhow::Result;
 
 use super::heads::{dot, softmax};
 use super::linear::{Inputs, Linear};
-use super::merge::{BLOCKS, Base, LINEAR_LAYERS, prepare};
+use super::merge::{BLOCKS, Base, INNER_WIDTH, LINEAR_LAYERS, prepare};
 use super::pieces::{CLOSING, OPENING, Pieces};
 use super::{Vector, WIDTH};
 
 /// The longest input that training saw.
 const MAX_PIECES: usize = 48;
-const INNER_WIDTH: usize = 4 * WIDTH;
 const HEAD_WIDTH: usize = 32;
 const NORM_EPSILON: f32 = 1e-12;
 

@@ -16,14 +16,15 @@ use crate::model::catalogue;
 use crate::model::gguf::numbers;
 
 pub(super) const BLOCKS: usize = 6;
+pub(super) const INNER_WIDTH: usize = 4 * WIDTH;
 /// Each block's, with their outputs and inputs.
 pub(super) const LINEAR_LAYERS: [(&str, usize, usize); 6] = [
     ("attention.self.query", WIDTH, WIDTH),
     ("attention.self.key", WIDTH, WIDTH),
     ("attention.self.value", WIDTH, WIDTH),
     ("attention.output.dense", WIDTH, WIDTH),
-    ("intermediate.dense", 4 * WIDTH, WIDTH),
-    ("output.dense", WIDTH, 4 * WIDTH),
+    ("intermediate.dense", INNER_WIDTH, WIDTH),
+    ("output.dense", WIDTH, INNER_WIDTH),
 ];
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 

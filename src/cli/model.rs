@@ -9,7 +9,7 @@ use crate::config::Paths;
 use crate::model::catalogue::{self, Entry};
 use crate::model::hub::{self, Reference};
 use crate::model::installed::{Installed, whole_file};
-use crate::model::{cpu, engine, gguf};
+use crate::model::{cpu, gguf, weights};
 use crate::prompt::display::{Row, Tone};
 use crate::text::{byte_size, visible};
 
@@ -51,7 +51,7 @@ impl Model {
                     None => obtain(&wanted, models, yes)?,
                 };
                 let (Found::Installed(Installed { file, .. }) | Found::Own(file)) = &found;
-                engine::check(file, lora.as_deref())?;
+                weights::check(file, lora.as_deref())?;
                 let model = match found {
                     Found::Installed(model) => model,
                     Found::Own(file) => Installed::link(models, file)?,

@@ -9,9 +9,10 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::chat::Brief;
-use super::engine::{Engine, Weights};
+use super::engine::Engine;
 use super::installed::Installed;
 use super::threads::for_free_cores;
+use super::weights::Weights;
 use super::{Completion, Opening};
 
 /// An order replaces the one before it. One with no task only cancels.

@@ -1,80 +1,38 @@
-//! Greedy decoding with llama.cpp, a guessed run of tokens at a time. Only the helper's child process loads a language model.
+//! Greedy decoding, a guessed run of tokens at a time.
 
-use std::num::NonZeroU32;
 use std::ops::Range;
-use std::path::Path;
-use std::sync::LazyLock;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use llama_cpp_2::context::LlamaContext;
-use llama_cpp_2::context::params::LlamaContextParams;
-use llama_cpp_2::llama_backend::LlamaBackend;
-use llama_cpp_2::llama_batch::LlamaBatch;
-use llama_cpp_2::model::params::LlamaModelParams;
-use llama_cpp_2::model::{LlamaChatMessage, LlamaLoraAdapter, LlamaModel};
+use anyhow::{Context as _, Result, ensure};
+use llama_cpp_2::model::{LlamaChatMessage, LlamaModel};
 use llama_cpp_2::token::LlamaToken;
 
 use super::chat::{Brief, Message};
-use super::installed::Installed;
-use super::{Completion, Opening, Speed, Wanted, adapter, cpu, guess, reply};
+use super::context::Context;
+use super::network::pass::Passes;
+use super::weights::Weights;
+use super::{Completion, Opening, Speed, Wanted, guess, reply};
 
 /// Each takes 200 KB in a model of 1.7B. A tuned one needs no room for lessons.
-const CONTEXT_TOKENS: u32 = 768;
-const TUNED_CONTEXT_TOKENS: u32 = 512;
+const CONTEXT_TOKENS: usize = 768;
+const TUNED_CONTEXT_TOKENS: usize = 512;
 const MAX_REPLY_TOKENS: usize = 128;
+/// More than any pass guesses.
+const SPARE_TOKENS: usize = 32;
 /// Small enough that a cancelled request stops soon.
-const BATCH_TOKENS: usize = 64;
-/// The matrix kernels take tokens in fours, and best in sixteens. Each one left over costs nearly a pass of its own.
-const SHORT_PASS: usize = 4;
-const LONG_PASS: usize = 16;
+pub(super) const BATCH_TOKENS: usize = 64;
 const MAX_FORKS: usize = 2;
 
-pub(super) fn silence_logs() {
-    llama_cpp_2::send_logs_to_tracing(llama_cpp_2::LogOptions::default().with_logs_enabled(false));
-}
-
-/// llama.cpp may be started only once in a process.
-pub(super) static BACKEND: LazyLock<LlamaBackend> = LazyLock::new(|| {
-    silence_logs();
-    LlamaBackend::init().expect("nothing else starts llama.cpp")
-});
-
-pub struct Weights {
-    lora: Option<LlamaLoraAdapter>,
-    model: LlamaModel,
-    is_tuned: bool,
-}
-
-impl Weights {
-    pub fn load(installed: &Installed) -> Result<Self> {
-        cpu::check()?;
-        // Weights are repacked for this CPU as they load. Mapping the file as well would keep them in memory twice.
-        let params = LlamaModelParams::default().with_use_mmap(false);
-        let model = LlamaModel::load_from_file(&BACKEND, &installed.file, &params);
-        let mut model = model.ok().context("its file is damaged or too big for memory: run `sayso setup`")?;
-        let attach = |file: &Path| attach(&mut model, file);
-        let is_tuned = installed.is_tuned();
-        let lora = if is_tuned {
-            Some(adapter::with_file(attach)?)
-        } else {
-            installed.lora.as_deref().map(attach).transpose()?
-        };
-        Ok(Self { lora, model, is_tuned })
-    }
-}
-
-/// Refuses a model that could never answer, or a LoRA that is not for it. Only a LoRA makes it read the weights.
-pub fn check(file: &Path, lora: Option<&Path>) -> Result<()> {
-    let params = LlamaModelParams::default().with_vocab_only(lora.is_none());
-    let mut model =
-        LlamaModel::load_from_file(&BACKEND, file, &params).ok().context("llama.cpp cannot load that model")?;
-    lora.iter().try_for_each(|lora| attach(&mut model, lora).map(drop))?;
-    tokenize(&model, &Brief::default().conversation(false)).map(drop)
-}
-
-fn attach(model: &mut LlamaModel, lora: &Path) -> Result<LlamaLoraAdapter> {
-    model.lora_adapter_init(lora).ok().context("the LoRA is damaged, or is for another model")
+/// What takes tokens through a model, and remembers them.
+pub(super) trait Decoder {
+    /// How many tokens a pass had best take, of `known` ones, up to `guessed` more, and padding.
+    fn pass_length(&self, known: usize, guessed: usize, is_copy: bool) -> usize;
+    /// Takes in `tokens`, which stand from position `first` on, and works out logits for those at `outputs`.
+    fn pass(&mut self, first: usize, tokens: &[LlamaToken], outputs: Range<usize>) -> Result<()>;
+    /// The logits for what follows the token `at` in the last pass.
+    fn logits(&self, at: usize) -> Result<Vec<f32>>;
+    /// Forgets all but the first `length` tokens, or all where the model cannot forget a part. Returns how many are left.
+    fn rewind(&mut self, length: usize) -> Result<usize>;
 }
 
 /// A token, and the negative logarithm of its chance.
@@ -94,19 +52,6 @@ fn likeliest(logits: &[f32]) -> [Choice; 2] {
     best.map(|(token, logit)| Choice(LlamaToken(token), total - logit))
 }
 
-/// How many tokens a pass takes, of `known` ones and up to `guessed` more. It is padded to a length that the kernels like.
-fn pass_length(known: usize, guessed: usize, is_copy: bool) -> usize {
-    if known + guessed == 1 {
-        return 1;
-    }
-    let wanted =
-        if is_copy { (known + guessed).min((known + SHORT_PASS + 2).next_multiple_of(LONG_PASS)) } else { known };
-    match wanted.next_multiple_of(SHORT_PASS) {
-        length if length % LONG_PASS == LONG_PASS - SHORT_PASS => length + SHORT_PASS,
-        length => length,
-    }
-}
-
 /// A reply as it grows.
 struct Writing {
     so_far: Opening,
@@ -116,24 +61,22 @@ struct Writing {
 
 pub struct Engine<'a> {
     model: &'a LlamaModel,
-    context: LlamaContext<'a>,
+    decoder: Box<dyn Decoder + 'a>,
+    context_tokens: usize,
     is_tuned: bool,
-    /// The tokens whose keys and values the context holds.
+    /// The tokens whose keys and values the decoder holds.
     cached: Vec<LlamaToken>,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(weights: &'a mut Weights, threads: usize) -> Result<Self> {
-        let params = LlamaContextParams::default()
-            .with_n_ctx(NonZeroU32::new(if weights.is_tuned { TUNED_CONTEXT_TOKENS } else { CONTEXT_TOKENS }))
-            .with_n_batch((BATCH_TOKENS + LONG_PASS) as u32)
-            .with_n_ubatch((BATCH_TOKENS + LONG_PASS) as u32)
-            .with_n_threads(threads.try_into()?)
-            .with_n_threads_batch(threads.try_into()?);
-        let Weights { model, lora, is_tuned } = weights;
-        let mut context = model.new_context(&BACKEND, params)?;
-        lora.iter_mut().try_for_each(|lora| context.lora_adapter_set(lora, 1.0))?;
-        Ok(Self { model, context, is_tuned: *is_tuned, cached: Vec::new() })
+        let Weights { model, lora, network, is_tuned } = weights;
+        let context_tokens = if *is_tuned { TUNED_CONTEXT_TOKENS } else { CONTEXT_TOKENS };
+        let decoder: Box<dyn Decoder> = match network {
+            Some(network) => Box::new(Passes::new(network, threads)?),
+            None => Box::new(Context::new(model, lora.as_mut(), context_tokens, threads)?),
+        };
+        Ok(Self { model, decoder, context_tokens, is_tuned: *is_tuned, cached: Vec::new() })
     }
 
     /// The model's reply to `brief`, going on from `opening`.
@@ -141,7 +84,7 @@ impl<'a> Engine<'a> {
         let started = Instant::now();
         let mut prompt = tokenize(self.model, &brief.conversation(self.is_tuned))?;
         ensure!(
-            prompt.len() + MAX_REPLY_TOKENS + 2 * LONG_PASS <= self.context.n_ctx() as usize,
+            prompt.len() + MAX_REPLY_TOKENS + SPARE_TOKENS <= self.context_tokens,
             "the request is too long for it"
         );
         let opened = opening.tokens.iter().copied().map(LlamaToken);
@@ -184,17 +127,14 @@ impl<'a> Engine<'a> {
         let vocabulary = self.model.vocab();
         let guess = guess::after(&writing.bytes, brief);
         let mut guessed = vocabulary.tokenize(&guess.text, false, false);
-        // Such a model cannot forget a wrong guess.
-        let can_guess = !self.model.is_recurrent() && !self.model.is_hybrid();
-        let length = if can_guess { pass_length(known.len(), guessed.len(), guess.is_copy) } else { known.len() };
+        let length = self.decoder.pass_length(known.len(), guessed.len(), guess.is_copy);
         guessed.truncate(length - known.len());
         let mut tokens = [known, &guessed].concat();
         tokens.resize(length, known[0]);
         let confirmed = self.cached.len() + known.len();
         self.pass(&tokens, known.len() - 1..known.len() + guessed.len(), wanted)?;
         for at in 0.. {
-            let [Choice(token, surprise), rival] =
-                likeliest(self.context.get_logits_ith((known.len() - 1 + at) as i32));
+            let [Choice(token, surprise), rival] = likeliest(&self.decoder.logits(known.len() - 1 + at)?);
             let Writing { so_far, bytes, forks } = writing;
             if !vocabulary.is_eog(rival.0) {
                 forks.push(Opening {
@@ -214,32 +154,23 @@ impl<'a> Engine<'a> {
         Ok(None)
     }
 
-    /// Forgets all but the first `length` tokens, or all where the model cannot forget a part.
     fn rewind(&mut self, length: usize) -> Result<()> {
-        if length == self.cached.len() || self.context.clear_kv_cache_seq(Some(0), Some(length as u32), None)? {
-            self.cached.truncate(length);
-        } else {
-            self.context.clear_kv_cache();
-            self.cached.clear();
+        if length < self.cached.len() {
+            self.cached.truncate(self.decoder.rewind(length)?);
         }
         Ok(())
     }
 
-    /// Appends `tokens` to the context, with logits for those at `outputs`.
     fn pass(&mut self, tokens: &[LlamaToken], outputs: Range<usize>, wanted: Wanted) -> Result<()> {
         ensure!(wanted(), "cancelled");
-        let mut batch = LlamaBatch::new(tokens.len(), 1);
-        for (offset, token) in tokens.iter().enumerate() {
-            batch.add(*token, (self.cached.len() + offset) as i32, &[0], outputs.contains(&offset))?;
-        }
-        self.context.decode(&mut batch)?;
+        self.decoder.pass(self.cached.len(), tokens, outputs)?;
         self.cached.extend(tokens);
         Ok(())
     }
 }
 
 /// The conversation in the model's chat template. The user's text cannot spell the template's control tokens.
-fn tokenize(model: &LlamaModel, conversation: &[Message]) -> Result<Vec<LlamaToken>> {
+pub(super) fn tokenize(model: &LlamaModel, conversation: &[Message]) -> Result<Vec<LlamaToken>> {
     const MARKER: &str = "\u{1}";
     let (request, earlier) = conversation.split_last().context("the conversation is empty")?;
     let turns = earlier.iter().map(|turn| (&turn.role, turn.content.as_str())).chain([(&request.role, MARKER)]);

@@ -1,11 +1,15 @@
 //! GGUF files, through ggml's own writer, reader and quantiser.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString};
+use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use llama_cpp_sys_2 as sys;
 use rayon::prelude::*;
 
@@ -36,19 +40,35 @@ pub(super) struct Tensor<'a> {
 
 impl Tensor<'_> {
     fn quantise(&self) -> Vec<u8> {
-        // SAFETY: a pure function of a valid type.
-        let row_bytes = unsafe { sys::ggml_row_size(self.kind, self.columns as i64) };
-        let mut packed = vec![0_u8; row_bytes * self.rows];
-        packed.par_chunks_mut(row_bytes).enumerate().for_each(|(row, target)| {
-            let values = (self.row)(row);
-            assert_eq!(values.len(), self.columns);
-            let (target, columns) = (target.as_mut_ptr().cast(), self.columns as i64);
-            // SAFETY: `values` holds one row, and `target` has room for exactly one.
-            unsafe { sys::ggml_quantize_chunk(self.kind, values.as_ptr(), target, 0, 1, columns, std::ptr::null()) };
-        });
+        let rows: Vec<_> = (0..self.rows).into_par_iter().map(|row| quantise(self.kind, &(self.row)(row))).collect();
+        let mut packed = rows.concat();
+        assert_eq!(packed.len(), self.rows * stored_bytes(self.kind, self.columns));
         packed.resize(packed.len().next_multiple_of(ALIGNMENT), 0);
         packed
     }
+}
+
+fn stored_bytes(kind: sys::ggml_type, values: usize) -> usize {
+    // SAFETY: a pure function of a valid type.
+    unsafe { sys::ggml_row_size(kind, values as i64) }
+}
+
+pub(super) fn quantise(kind: sys::ggml_type, values: &[f32]) -> Vec<u8> {
+    let mut packed = vec![0_u8; stored_bytes(kind, values.len())];
+    let (target, count) = (packed.as_mut_ptr().cast(), values.len() as i64);
+    // SAFETY: `values` is taken as one row, and `target` has room for exactly that.
+    unsafe { sys::ggml_quantize_chunk(kind, values.as_ptr(), target, 0, 1, count, std::ptr::null()) };
+    packed
+}
+
+pub(super) fn dequantise(kind: sys::ggml_type, bytes: &[u8]) -> Vec<f32> {
+    // SAFETY: ggml keeps traits for every valid type.
+    let traits = unsafe { *sys::ggml_get_type_traits(kind) };
+    let Some(to_float) = traits.to_float else { return numbers(bytes, safetensors::Dtype::F32) };
+    let mut values = vec![0.0; bytes.len() / traits.type_size * traits.blck_size as usize];
+    // SAFETY: `values` has room for exactly the whole blocks in `bytes`.
+    unsafe { to_float(bytes.as_ptr().cast(), values.as_mut_ptr(), values.len() as i64) };
+    values
 }
 
 /// Owns a `gguf_context`.
@@ -113,18 +133,60 @@ fn header(settings: &[(&CStr, Setting)], tensors: &[Tensor]) -> Result<Vec<u8>> 
 
 /// Whether `file` is a GGUF file, and as long as its own table says.
 pub fn is_whole(file: &Path) -> bool {
-    expected_bytes(file).zip(file.metadata().ok()).is_some_and(|(expected, found)| found.len() >= expected)
+    Table::open(file).is_some()
 }
 
-fn expected_bytes(file: &Path) -> Option<u64> {
-    let path = CString::new(file.as_os_str().as_bytes()).ok().filter(|_| file.is_file())?;
-    super::engine::silence_logs();
-    // SAFETY: a null context, for a file that is no GGUF, is never used; tensor numbers stay in range.
-    unsafe {
-        let params = sys::gguf_init_params { no_alloc: true, ctx: std::ptr::null_mut() };
-        let gguf = Gguf(Some(sys::gguf_init_from_file(path.as_ptr(), params)).filter(|context| !context.is_null())?);
-        let end = |tensor| sys::gguf_get_tensor_offset(gguf.0, tensor) + sys::gguf_get_tensor_size(gguf.0, tensor);
-        Some((sys::gguf_get_data_offset(gguf.0) + (0..sys::gguf_get_n_tensors(gguf.0)).map(end).max()?) as u64)
+/// Where a tensor is in its file.
+#[derive(Clone)]
+pub(super) struct Stored {
+    pub kind: sys::ggml_type,
+    /// Its rows and columns.
+    shape: [usize; 2],
+    bytes: Range<usize>,
+}
+
+/// A whole GGUF file, open for reading.
+pub(super) struct Table {
+    file: File,
+    tensors: HashMap<String, Stored>,
+}
+
+impl Table {
+    pub fn open(file: &Path) -> Option<Self> {
+        let path = CString::new(file.as_os_str().as_bytes()).ok().filter(|_| file.is_file())?;
+        super::weights::silence_logs();
+        // SAFETY: a null context, for a file that is no GGUF, is never used; tensor numbers stay in range, and every
+        // tensor has four dimensions.
+        let tensors: HashMap<_, _> = unsafe {
+            let params = sys::gguf_init_params { no_alloc: true, ctx: std::ptr::null_mut() };
+            let gguf = Gguf(Some(sys::gguf_init_from_file(path.as_ptr(), params)).filter(|it| !it.is_null())?);
+            let tensor = |number| {
+                let name = CStr::from_ptr(sys::gguf_get_tensor_name(gguf.0, number)).to_string_lossy().into_owned();
+                let start = sys::gguf_get_data_offset(gguf.0) + sys::gguf_get_tensor_offset(gguf.0, number);
+                let shape = [1, 0].map(|axis| *sys::gguf_get_tensor_ne(gguf.0, number).add(axis) as usize);
+                let bytes = start..start + sys::gguf_get_tensor_size(gguf.0, number);
+                (name, Stored { kind: sys::gguf_get_tensor_type(gguf.0, number), shape, bytes })
+            };
+            (0..sys::gguf_get_n_tensors(gguf.0)).map(tensor).collect()
+        };
+        let (file, end) = (File::open(file).ok()?, tensors.values().map(|tensor| tensor.bytes.end).max()?);
+        (file.metadata().ok()?.len() >= end as u64).then_some(Self { file, tensors })
+    }
+
+    pub fn find(&self, name: &str, shape: [usize; 2]) -> Result<Stored> {
+        self.tensors.get(name).filter(|it| it.shape == shape).cloned().with_context(|| format!("{name} is missing"))
+    }
+
+    pub fn bytes(&self, tensor: &Stored, rows: Range<usize>) -> Result<Vec<u8>> {
+        ensure!(rows.end <= tensor.shape[0], "a tensor has too few rows");
+        let row_bytes = stored_bytes(tensor.kind, tensor.shape[1]);
+        let mut bytes = vec![0; rows.len() * row_bytes];
+        self.file.read_exact_at(&mut bytes, (tensor.bytes.start + rows.start * row_bytes) as u64)?;
+        Ok(bytes)
+    }
+
+    pub fn values(&self, tensor: &Stored, row: usize) -> Result<Vec<f32>> {
+        Ok(dequantise(tensor.kind, &self.bytes(tensor, row..row + 1)?))
     }
 }
 

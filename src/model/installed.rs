@@ -60,6 +60,11 @@ impl Installed {
         self.name == adapter::BASE && self.lora.is_none()
     }
 
+    /// Whether sayso made its file.
+    pub fn is_converted(&self) -> bool {
+        catalogue::entries().iter().any(|entry| entry.name == self.name && entry.is_converted())
+    }
+
     /// Gives the model this LoRA, or none of the user's.
     pub fn set_lora(&self, lora: Option<&Path>) -> Result<()> {
         self.lora.iter().try_for_each(fs::remove_file)?;

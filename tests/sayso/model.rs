@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use sayso::model::chat::Brief;
-use sayso::model::engine::{Engine, Weights};
+use sayso::model::engine::Engine;
 use sayso::model::installed::Installed;
 use sayso::model::threads::default_threads;
+use sayso::model::weights::Weights;
 use sayso::model::{Opening, adapter};
 
 use crate::support::{Home, PROGRAM, Run, eventually};

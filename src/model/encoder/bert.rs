@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::heads::{dot, softmax};
 use super::linear::{Inputs, Linear};
 use super::merge::{BLOCKS, Base, INNER_WIDTH, LINEAR_LAYERS, prepare};
 use super::pieces::{CLOSING, OPENING, Pieces};
 use super::{Vector, WIDTH};
+use crate::model::vectors::{attend, dot};
 
 /// The longest input that training saw.
 const MAX_PIECES: usize = 48;
@@ -67,16 +67,12 @@ fn gelu(x: f32) -> f32 {
 }
 
 fn attention(queries: &[f32], keys: &[f32], values: &[f32]) -> Vec<f32> {
-    let mut mixed = vec![0.0; queries.len()];
-    for ((query, result), start) in
-        queries.chunks(HEAD_WIDTH).zip(mixed.chunks_mut(HEAD_WIDTH)).zip((0..WIDTH).step_by(HEAD_WIDTH).cycle())
-    {
-        let scores = keys.chunks(WIDTH).map(|key| dot(query, &key[start..][..HEAD_WIDTH]) / (HEAD_WIDTH as f32).sqrt());
-        for (share, value) in softmax(scores.collect()).into_iter().zip(values.chunks(WIDTH)) {
-            result.iter_mut().zip(&value[start..]).for_each(|(sum, value)| *sum += share * value);
-        }
-    }
-    mixed
+    let [queries, keys, values] = [queries, keys, values].map(|it| it.as_chunks::<HEAD_WIDTH>().0);
+    let heads = WIDTH / HEAD_WIDTH;
+    let mix = |(at, query): (usize, _)| {
+        attend(query, keys[at % heads..].iter().step_by(heads), values[at % heads..].iter().step_by(heads))
+    };
+    queries.iter().enumerate().map(mix).collect::<Vec<_>>().into_flattened()
 }
 
 impl Block {

@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use bytemuck::cast;
 use safetensors::SafeTensors;
-use wide::f32x8;
 
 use super::{TRAINED, TRAINED_FILE, Vector, WIDTH};
 use crate::model::gguf::numbers;
+use crate::model::vectors::{dot, softmax};
 
 /// A recipe's logit is this times its cosine with the request.
 const SCALE: f32 = 24.0;
@@ -82,23 +81,6 @@ fn signed(bytes: &[u8; WIDTH]) -> Vector {
     vector
 }
 
-/// Every width here is a multiple of 32.
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let mut sums = [f32x8::ZERO; 4];
-    for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
-        let [a, b]: [[f32x8; 4]; 2] = [cast(*a), cast(*b)];
-        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
-    }
-    (sums[0] + sums[1] + (sums[2] + sums[3])).reduce_add()
-}
-
 fn length(vector: &Vector) -> f32 {
     dot(vector, vector).sqrt()
-}
-
-pub(super) fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
-    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-    logits.iter_mut().for_each(|logit| *logit = (*logit - highest).exp());
-    let total: f32 = logits.iter().sum();
-    logits.into_iter().map(|weight| weight / total).collect()
 }

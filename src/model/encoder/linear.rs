@@ -5,11 +5,10 @@ use std::io::{self, Read, Write};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::products::{GROUP, PANEL, Pairs, STRIP, products};
+use crate::model::vectors::{nearest_whole, scale};
 
 /// The largest input. The widest layer's sums then still fit in 32 bits.
 const INPUT_RANGE: f32 = 8191.0;
-/// Adding this leaves a float no bits for a fraction, and the nearest whole number in its lowest ones.
-const ROUNDER: f32 = 12_582_912.0;
 
 /// Inputs in whole numbers, which stand one after the other.
 pub(super) struct Inputs {
@@ -24,19 +23,12 @@ pub(super) struct Linear {
     biases: Vec<f32>,
 }
 
-/// What `values` are divided by to fill `range`.
-fn scale(values: &[f32], range: f32) -> f32 {
-    // Of floats with no sign, the bits are in the same order, and their maximum is a vector instruction.
-    let largest = values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
-    f32::from_bits(largest).max(f32::MIN_POSITIVE * range) / range
-}
-
 impl Inputs {
     pub fn new(values: &[f32], width: usize) -> Self {
         let scales: Vec<f32> = values.chunks(width).map(|input| scale(input, INPUT_RANGE)).collect();
         let mut whole = Vec::with_capacity(values.len() + GROUP * width);
         for (input, factor) in values.chunks(width).zip(scales.iter().map(|scale| scale.recip())) {
-            whole.extend(input.iter().map(|value| (value * factor + ROUNDER).to_bits() as i16));
+            whole.extend(input.iter().map(|value| nearest_whole(value * factor)));
         }
         whole.resize(scales.len().next_multiple_of(GROUP) * width, 0);
         Self { whole, scales }

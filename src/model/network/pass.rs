@@ -15,10 +15,10 @@ use super::{Layer, Network};
 use crate::model::engine::Decoder;
 use crate::model::vectors::{add_scaled, dot, dot_blocks, eights, exp, update};
 
-/// A pass of up to this many tokens takes no longer than fetching the weights.
+/// With AVX-512, a pass of up to this many tokens takes no longer than fetching the weights.
 const FREE_PASS: usize = 8;
 /// The most tokens that are guessed from a draft.
-const COPIED_TOKENS: usize = 16;
+const COPIED_TOKENS: usize = 12;
 /// A token whose rough logit is further than this from the highest has no chance that matters.
 const ROUGH_MARGIN: f32 = 8.0;
 

@@ -22,11 +22,8 @@ function _sayso_event --argument-names key state
     printf '%s\0' $fields cursor=(commandline --cursor) "functions=$(functions --names)" ''
 end
 
-# Handles the key. Fails if it is to do what it does without sayso.
-function _sayso_key --argument-names key
-    for name in action line cursor notes state typed rows
-        set --function $name
-    end
+# Handles the key. Fails if it is to do what it does without sayso. The further names are only made local.
+function _sayso_key --argument-names key action line cursor notes state typed rows
     # With a program last in the pipeline, fish starts it before it writes the event.
     string match --quiet --regex -- \
         '(?s)^(?<action>.*?)\x1f(?<line>.*?)\x1f(?<cursor>.*?)\x1f.*?\x1f(?<notes>.*?)\x1f(?<state>.*?)\x1f(?<typed>.*)' \

@@ -18,7 +18,8 @@ fn run() -> ExitCode {
 static WIDGET_FIRST: extern "C" fn() = {
     extern "C" fn widget_first() {
         if sayso::cli::is_widget() {
-            std::process::exit(i32::from(run() != ExitCode::SUCCESS));
+            // SAFETY: its output is flushed, and no constructor has run whose destructor is needed.
+            unsafe { nix::libc::_exit(i32::from(run() != ExitCode::SUCCESS)) }
         }
     }
     widget_first

@@ -1,7 +1,7 @@
 //! Telling a real command from English that starts with a program's name.
 
 use super::facts::FACTS;
-use crate::command::{Line, Word};
+use crate::command::{Line, RESERVED, Word};
 use crate::host::Host;
 use crate::request::VOCABULARY;
 use crate::request::programs::{is_builtin, is_program};
@@ -11,6 +11,17 @@ use crate::text::pattern;
 pub fn is_command(text: &str, host: &Host) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
     let is_own = host.aliases.contains_key(first) || host.functions.contains(first);
+    let is_runnable = |name: &str| {
+        is_own || is_builtin(name) || is_program(name, host) || name.contains('/') && host.which(name).is_some()
+    };
+    // Most English is told by its first word, which spares parsing it.
+    if first.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !RESERVED.contains(&first)
+        && !text.contains('(')
+        && !is_runnable(first)
+    {
+        return false;
+    }
     let Some(line) =
         Line::parse(text, &Host { shell: host.shell, ..Host::default() }).ok().filter(|line| !line.garbled)
     else {
@@ -28,7 +39,7 @@ pub fn is_command(text: &str, host: &Host) -> bool {
         return false;
     }
     let name = &call.words[0].text;
-    if !(is_own || is_builtin(name) || is_program(name, host) || name.contains('/') && host.which(name).is_some()) {
+    if !is_runnable(name) {
         return false;
     }
     let subcommands = FACTS.program.get(&call.program).and_then(|facts| facts.subcommands.as_ref());

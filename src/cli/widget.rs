@@ -13,7 +13,7 @@ use crate::config::Paths;
 use crate::helper::client::{self, Waiter};
 use crate::helper::message::Message;
 use crate::index::Docs;
-use crate::prompt::Prompt;
+use crate::prompt::{Edit, Prompt};
 use crate::settings;
 use crate::store::Store;
 use crate::text::{is_deceptive, pattern};
@@ -30,20 +30,24 @@ pub fn run() -> Result<()> {
     }
     let mut terminal = Terminal::open();
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
-    let (event, host) = (request.event()?, request.host());
-    let prompt = Prompt::new(&event, &host, &[]);
-    let mut ask = || -> Result<String> {
+    let with_prompt = |decide: &dyn Fn(Prompt) -> Option<Edit>| {
+        anyhow::Ok(decide(Prompt::new(&request.event()?, &request.host(), &[])).map(|edit| edit.encode()))
+    };
+    let ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
         let reply = client::call(&Paths::from_env()?, request.clone(), waiter)?;
         Ok(reply.text("edit").context("the helper's reply is empty")?.to_owned())
     };
-    let edit = prompt.guard().map_or_else(
-        || ask().unwrap_or_else(|error| prompt.fail(&format!("{error:#}")).encode()),
-        |edit| edit.encode(),
-    );
+    // Enter must work without the helper. Other keys go straight to it.
+    let guarded = if request.text("key") == Some("enter") { with_prompt(&|prompt| prompt.guard())? } else { None };
+    let edit = match guarded.map_or_else(ask, Ok) {
+        Ok(edit) => edit,
+        Err(error) => with_prompt(&|prompt| Some(prompt.fail(&format!("{error:#}"))))?.unwrap_or_default(),
+    };
     let typed =
         terminal.filter(|it| !it.typed.is_empty()).map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
-    Ok(write!(io::stdout(), "{edit}{typed}")?)
+    io::stdout().write_all((edit + &typed).as_bytes())?;
+    Ok(io::stdout().flush()?)
 }
 
 /// A line that followed an answer has succeeded.

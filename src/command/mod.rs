@@ -11,7 +11,7 @@ mod wrappers;
 use std::ops::Range;
 
 pub use args::{Args, Opt, Syntax};
-pub use parse::{MAX_BYTES, MAX_NESTING, Refusal};
+pub use parse::{MAX_BYTES, MAX_NESTING, RESERVED, Refusal};
 pub use quote::{Quoting, quote, quote_path};
 pub use word::Word;
 

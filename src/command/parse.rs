@@ -1,5 +1,6 @@
 //! From tree-sitter's trees, for bash or fish, to a `Line`.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,7 @@ const PLAIN_NODES: &[&str] = &[
     "home_dir_expansion", "simple_expansion", "variable_name",
 ];
 /// Words that tree-sitter takes for a program where the shells see a syntax error, or syntax.
-const RESERVED: &[&str] = &[
+pub const RESERVED: &[&str] = &[
     "do", "done", "then", "else", "elif", "fi", "esac", "in", "}", "{", "]]", "end", "case", "if", "for", "while",
     "until", "function", "select", "coproc", "begin", "switch", "and", "or", "not", "repeat", "foreach",
 ];
@@ -293,20 +294,24 @@ impl Builder<'_> {
     }
 }
 
+thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+
 fn tree(source: &str, shell: Shell, deadline: Instant) -> Result<Tree, Refusal> {
     if source.len() > MAX_BYTES {
         return Err(Refusal::TooLong);
     }
     let language = if shell == Shell::Fish { tree_sitter_fish::language() } else { tree_sitter_bash::LANGUAGE.into() };
-    let mut parser = Parser::new();
-    parser.set_language(&language).expect("the grammars suit this tree-sitter");
     let source = format!("{source}\n");
     let mut in_time = |_: &ParseState| {
         if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut in_time);
     let mut read = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
-    parser.parse_with_options(&mut read, None, Some(options)).ok_or(Refusal::TooComplex)
+    PARSER.with_borrow_mut(|parser| {
+        // This also drops what is left of a parse that ran out of time.
+        parser.set_language(&language).expect("the grammars suit this tree-sitter");
+        parser.parse_with_options(&mut read, None, Some(options)).ok_or(Refusal::TooComplex)
+    })
 }
 
 fn children(node: Node) -> Vec<Node> {

@@ -2,14 +2,14 @@
 
 mod listing;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::env;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::Deserialize;
@@ -60,6 +60,8 @@ impl Default for Userland {
 /// Folders of administrators' programs, which an ordinary user's `PATH` leaves out but sudo searches.
 const ADMIN_PATH: [&str; 3] = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
 
+type Programs = HashMap<String, Option<PathBuf>>;
+
 /// One shell's view of its machine. It travels with each request.
 #[derive(Clone, Debug, Default)]
 pub struct Host {
@@ -77,6 +79,8 @@ pub struct Host {
     pub variables: BTreeMap<String, String>,
     /// What `list_programs` found in each of the `program_folders`, in their order.
     pub listings: Vec<Option<Arc<Listing>>>,
+    /// What `installed` has found since `list_programs`.
+    pub found: Option<Arc<Mutex<Programs>>>,
 }
 
 impl Host {
@@ -128,6 +132,7 @@ impl Host {
     pub fn list_programs(&mut self, known: &Listings) {
         let now = SystemTime::now();
         self.listings = self.program_folders().map(|folder| known.of(folder, now)).collect();
+        self.found = Some(Arc::default());
     }
 
     /// `folders` are the first of the `program_folders`.
@@ -147,7 +152,9 @@ impl Host {
 
     /// Like `which`, but also where sudo would look.
     pub fn installed(&self, program: &str) -> Option<PathBuf> {
-        self.find_program(program, self.program_folders())
+        let find = || self.find_program(program, self.program_folders());
+        let Some(found) = self.found.as_ref().filter(|_| !program.contains('/')) else { return find() };
+        found.lock().unwrap_or_else(PoisonError::into_inner).entry(program.to_owned()).or_insert_with(find).clone()
     }
 
     pub fn lacks(&self, program: &str) -> bool {

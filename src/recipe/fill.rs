@@ -59,7 +59,7 @@ impl SlotType {
     }
 
     pub fn takes_token(&self, reading: &Reading, at: usize) -> bool {
-        let is_grammar = |(value, _): &(&Value, usize)| {
+        let is_grammar = |value: &Value| {
             let word = &reading.words[at];
             let is_named = at > 0
                 && reading.concept(at - 1).is_some_and(|it| WORDS.naming.contains(&it) || WORDS.quoting.contains(&it));
@@ -68,12 +68,12 @@ impl SlotType {
                 && word.class != Some(Class::Plain)
                 && word.familiarity != Familiarity::LikelyName
         };
-        self.accepted(reading, at).is_some_and(|taken| !is_grammar(&taken))
+        self.accepted(reading, at, |value| !is_grammar(value)).is_some()
             || self.choice(reading, at, Tokens::MAX).is_some()
     }
 
     fn choice(&self, reading: &Reading, at: usize, free: Tokens) -> Option<Fill> {
-        self.choices.iter().find_map(|(concepts, text)| {
+        self.choices.iter().filter(|(concepts, _)| reading.says(concepts[0])).find_map(|(concepts, text)| {
             let is_there =
                 |(concept, at): (&Concept, usize)| reading.concept(at) == Some(*concept) && free & bit(at) != 0;
             let length = if reading.words[at].token.parts == *concepts { 1 } else { concepts.len() };
@@ -86,8 +86,13 @@ impl SlotType {
         })
     }
 
-    /// The value of token `at` that the type takes, and how far down its list that shape is.
-    fn accepted<'a>(&self, reading: &'a Reading, at: usize) -> Option<(&'a Value, usize)> {
+    /// The value of token `at` that the type takes, if it `is_wanted`, and how far down its list that shape is.
+    fn accepted<'a>(
+        &self,
+        reading: &'a Reading,
+        at: usize,
+        is_wanted: impl Fn(&Value) -> bool,
+    ) -> Option<(&'a Value, usize)> {
         let token = &reading.words.get(at)?.token;
         let (value, rank) = self.takes.iter().zip(0..).find_map(|(shape, rank)| Some((token.value(*shape)?, rank)))?;
         let is_something_else = token.exists
@@ -98,12 +103,14 @@ impl SlotType {
                 .any(|it| matches!(it.shape(), Shape::File | Shape::Folder | Shape::Glob | Shape::Url))
             || token.firm && token.has(Shape::Kind);
         let is_last_resort = matches!(value.shape(), Shape::Word | Shape::Quoted);
-        (!(self.rules.path && is_last_resort && is_something_else) && self.fits(token.spelling(value)))
-            .then_some((value, rank))
+        (!(self.rules.path && is_last_resort && is_something_else)
+            && is_wanted(value)
+            && self.fits(token.spelling(value)))
+        .then_some((value, rank))
     }
 
     fn item(&self, reading: &Reading, at: usize) -> Option<(Item, usize)> {
-        let (value, rank) = self.accepted(reading, at)?;
+        let (value, rank) = self.accepted(reading, at, |_| true)?;
         Some((Item { text: reading.words[at].token.spelling(value).to_owned(), value: value.clone() }, rank))
     }
 

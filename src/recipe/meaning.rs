@@ -16,6 +16,8 @@ use crate::request::{Class, Concept, Shape, masked};
 /// A sure literal answer that costs less needs no second opinion, unless another recipe is within `CLOSE_RIVAL`.
 const CLOSE_FIT: f32 = 0.3;
 const CLOSE_RIVAL: f32 = 0.06;
+/// A request of fewer words seldom needs the encoder, and waking another core would only slow it.
+const SHORT_REQUEST: usize = 5;
 /// A long request is tried split in many ways. A part of so many words that fits so badly is no step.
 const LONG_PART: usize = 14;
 const HOPELESS_COST: f32 = 4.0;
@@ -56,6 +58,13 @@ impl Interpreter {
         Self { encoder, places, numbers }
     }
 
+    /// Starts the encoder on a whole request, so that `reconsider` need not wait for it.
+    pub fn read_ahead(&self, search: &Search, reading: &Reading) {
+        if reading.words.len() >= search.request.tokens.len().max(SHORT_REQUEST) {
+            self.encoder.read_ahead(masked_words(reading).0);
+        }
+    }
+
     /// The `literal` drafts for `reading` and those that the encoder leads to, ranked with its beliefs.
     pub fn reconsider(&self, search: &Search, reading: &Reading, literal: Vec<Draft>) -> Vec<Draft> {
         let is_clear = |best: &Draft| {
@@ -69,8 +78,7 @@ impl Interpreter {
         if is_long_part && literal.first().is_none_or(|best| best.cost > HOPELESS_COST) {
             return literal;
         }
-        let (words, positions): (Vec<String>, Vec<Option<usize>>) =
-            masked(reading.text, reading.words.iter().map(|word| &word.token)).into_iter().unzip();
+        let (words, positions) = masked_words(reading);
         let Some(meaning) = self.encoder.read(words) else { return literal };
         let mut tried = likeliest(&meaning.beliefs);
         for number in literal.iter().take(DRAFTS_REMADE).filter_map(|draft| self.number(draft)) {
@@ -110,6 +118,11 @@ impl Interpreter {
         drafts.retain(|draft| answers.insert(draft.command.clone()));
         drafts
     }
+}
+
+/// What the encoder reads, and the token of each word.
+fn masked_words(reading: &Reading) -> (Vec<String>, Vec<Option<usize>>) {
+    masked(reading.text, reading.words.iter().map(|word| &word.token)).into_iter().unzip()
 }
 
 fn likeliest(beliefs: &[f32]) -> Vec<usize> {

@@ -12,6 +12,8 @@ use crate::request::{Class, Concept};
 const EMPTY_SLOT_COST: f32 = 0.35;
 /// Each telling word that a phrasing has of the request counts this much for it.
 const SAID_BONUS: f32 = 0.02;
+/// More than the rest of any phrasing makes up for.
+const MAX_BONUS: f32 = 10.0 * SAID_BONUS;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -69,10 +71,10 @@ impl Outline {
         };
         let (mut steps, mut least) = (&*self.steps, None);
         while let Some(phrasing) = take_sequence(&mut steps) {
-            let is_near = |cost: &f32| *cost <= least.unwrap_or(limit);
+            let most = least.unwrap_or(limit);
             // Trying the values is slow, so the words go first.
-            if is_near(&cost(phrasing, reading, &|_| 0.0)) {
-                least = Some(cost(phrasing, reading, &slot_cost)).filter(is_near).or(least);
+            if cost(phrasing, reading, most, &|_| 0.0) <= most {
+                least = Some(cost(phrasing, reading, most, &slot_cost)).filter(|cost| *cost <= most).or(least);
             }
         }
         least
@@ -84,16 +86,17 @@ fn take_sequence<'a>(steps: &mut &'a [Step]) -> Option<&'a [Step]> {
     steps.split_off(..*length as usize)
 }
 
-fn cost(mut steps: &[Step], reading: &Reading, slot_cost: &impl Fn(u32) -> f32) -> f32 {
+/// It is exact only up to `most`.
+fn cost(mut steps: &[Step], reading: &Reading, most: f32, slot_cost: &impl Fn(u32) -> f32) -> f32 {
     let mut total = 0.0;
-    while let Some(step) = steps.split_off_first() {
+    while let Some(step) = steps.split_off_first().filter(|_| total <= most + MAX_BONUS) {
         total += match *step {
             Step::Word(concept, class) if !reading.says(concept) => missing_cost(class),
             Step::Word(_, class) if class >= Class::Plain => -SAID_BONUS,
             Step::Slot(place) => slot_cost(place),
             Step::Choice(count) => (0..count)
                 .filter_map(|_| take_sequence(&mut steps))
-                .fold(f32::MAX, |least, alternative| least.min(cost(alternative, reading, slot_cost))),
+                .fold(f32::MAX, |least, alternative| least.min(cost(alternative, reading, least, slot_cost))),
             Step::Word(..) | Step::Sequence(_) => 0.0,
         };
     }

@@ -1,6 +1,6 @@
 //! A request, or one step of it, as the matcher sees it: tokens, with what each costs to leave out.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -80,6 +80,7 @@ pub struct Reading<'a> {
     bits: u128,
     /// For each type of slot asked about so far, the tokens that it could take.
     offers: RefCell<FxHashMap<*const SlotType, Tokens>>,
+    insistent: OnceCell<Tokens>,
 }
 
 impl Word {
@@ -190,7 +191,15 @@ impl<'a> Reading<'a> {
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
         let bits = concepts.iter().fold(0, |bits, concept| bits | concept.bit());
-        Self { text: &request.text, belief: 0.0, bits, words, concepts, offers: RefCell::default() }
+        Self {
+            text: &request.text,
+            belief: 0.0,
+            bits,
+            words,
+            concepts,
+            offers: RefCell::default(),
+            insistent: OnceCell::new(),
+        }
     }
 
     /// The words that only a phrasing or modifier may explain, such as "run" in "build it and run it".
@@ -201,12 +210,13 @@ impl<'a> Reading<'a> {
             is_verb && (before.is("then") || before.is("and") && next.is_some_and(|next| next.token.is("it")))
                 || word.token.is_any(&["show", "all"]) && !word.is_slight()
         };
-        (1..self.words.len()).filter(opens).map(bit).sum()
+        *self.insistent.get_or_init(|| (1..self.words.len()).filter(opens).map(bit).sum())
     }
 
     /// A copy for one recipe in which the encoder has this `belief`. Its words may then be changed.
     pub fn believing(&self, belief: f32) -> Self {
-        Self { belief, words: self.words.clone(), concepts: self.concepts.clone(), offers: RefCell::default(), ..*self }
+        let (words, concepts) = (self.words.clone(), self.concepts.clone());
+        Self { belief, words, concepts, offers: RefCell::default(), insistent: OnceCell::new(), ..*self }
     }
 
     pub fn says(&self, concept: Concept) -> bool {

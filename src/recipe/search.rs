@@ -46,6 +46,7 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// Drafts by the words of `reading`, and then by its meaning.
     pub fn best(&self, reading: &Reading) -> Vec<Draft> {
+        self.library.interpreter.iter().for_each(|interpreter| interpreter.read_ahead(self, reading));
         let literal = self.among(&self.library.postings.shortlist(reading), reading);
         match &self.library.interpreter {
             Some(interpreter) => interpreter.reconsider(self, reading, literal),

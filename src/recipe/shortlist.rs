@@ -8,9 +8,11 @@ use super::phrasing::Phrasing;
 use super::reading::{Familiarity, Reading, Tokens, Word, bit, positions};
 use crate::request::{Class, Concept};
 
-const LENGTH: usize = 48;
+const LENGTH: usize = 24;
+/// Counting the recipes that have needs, most of which fail at once.
+const LENGTH_WITH_NEEDS: usize = 144;
 /// How much worse than the best a recipe may look and stay in.
-const MARGIN: f32 = 1.3;
+const MARGIN: f32 = 1.0;
 /// Keeps a recipe that is just on the margin from being lost to a float's last bit.
 const ROUNDING: f32 = 1e-4;
 
@@ -111,7 +113,7 @@ impl Postings {
             plain += usize::from(!self.traits[*recipe].has_needs);
             plain <= LENGTH && *cost <= best + MARGIN
         };
-        kept.into_iter().take_while(fits).take(3 * LENGTH).map(|(_, recipe)| recipe).collect()
+        kept.into_iter().take_while(fits).take(LENGTH_WITH_NEEDS).map(|(_, recipe)| recipe).collect()
     }
 }
 

@@ -32,7 +32,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| built_in(include_str!("../../in
 
 /// The words meant by the idiom that starts at piece `at` of the request `text`, and how many pieces it takes.
 pub(super) fn read(text: &str, pieces: &[Piece], at: usize) -> Option<(&'static str, usize)> {
-    TABLE.idiom.iter().find_map(|idiom| {
+    TABLE.idiom.iter().filter(|idiom| idiom.words.contains(&*pieces[at].lower)).find_map(|idiom| {
         let length = idiom.length(&pieces[at..]).filter(|length| idiom.holds(text, pieces, at, at + length))?;
         Some((&*idiom.means, length))
     })

@@ -31,8 +31,11 @@ static TRAINED: LazyLock<SafeTensors> =
 pub struct Encoder {
     /// It loads in the background, and is `None` if that fails.
     bert: Arc<OnceLock<Option<Bert>>>,
-    recent: Mutex<HashMap<Vec<String>, Arc<Meaning>>>,
+    recent: Mutex<HashMap<Vec<String>, Arc<Reading>>>,
 }
+
+/// Whichever thread comes first works it out.
+type Reading = LazyLock<Option<Arc<Meaning>>, Box<dyn FnOnce() -> Option<Arc<Meaning>> + Send>>;
 
 pub struct Meaning {
     /// For each recipe of `recipe_ids`, the chance that it is meant. What they lack of 1 is for "none of these".
@@ -62,17 +65,28 @@ impl Encoder {
 
     /// `None` where the model cannot be used. `sayso doctor` says why.
     pub fn read(&self, words: Vec<String>) -> Option<Arc<Meaning>> {
-        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = recent().get(&words) {
-            return Some(Arc::clone(known));
-        }
-        let (request, states) = self.bert.wait().as_ref()?.read(&words).ok()?;
-        let (meaning, mut recent) = (Arc::new(Meaning { beliefs: HEADS.beliefs(&request), words: states }), recent());
-        if recent.len() >= MAX_RECENT {
+        LazyLock::force(&self.reading(words)).clone()
+    }
+
+    /// Has another core start on what `read` may be asked.
+    pub fn read_ahead(&self, words: Vec<String>) {
+        let reading = self.reading(words);
+        rayon::spawn(move || _ = LazyLock::force(&reading));
+    }
+
+    fn reading(&self, words: Vec<String>) -> Arc<Reading> {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if recent.len() >= MAX_RECENT && !recent.contains_key(&words) {
             recent.clear();
         }
-        recent.insert(words, Arc::clone(&meaning));
-        Some(meaning)
+        let bert = Arc::clone(&self.bert);
+        let reading = recent.entry(words.clone()).or_insert_with(|| {
+            Arc::new(LazyLock::new(Box::new(move || {
+                let (request, states) = bert.wait().as_ref()?.read(&words).ok()?;
+                Some(Arc::new(Meaning { beliefs: HEADS.beliefs(&request), words: states }))
+            })))
+        });
+        Arc::clone(reading)
     }
 }
 

@@ -158,6 +158,7 @@ impl<'a> Aligner<'a> {
 
     /// The token among `free` that says `concept`, and whether that is all it says.
     fn find(&self, concept: Concept, free: Tokens) -> Option<(usize, bool)> {
+        self.reading.says(concept).then_some(())?;
         let among = || self.reading.words.iter().enumerate().filter(move |(at, _)| free & bit(*at) != 0);
         let whole =
             among().filter(|(_, word)| word.token.concept == Some(concept)).min_by_key(|(_, word)| word.token.firm);
@@ -166,7 +167,7 @@ impl<'a> Aligner<'a> {
     }
 
     fn is_implied(&self, concept: Concept) -> bool {
-        self.reading.words.iter().any(|word| word.implies.contains(&concept))
+        self.reading.says(concept) && self.reading.words.iter().any(|word| word.implies.contains(&concept))
     }
 
     /// A quick guess at the cost of aligning `wording`, never much too high.

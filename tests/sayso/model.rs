@@ -43,9 +43,32 @@ fn home_with_model() -> Home {
 /// A request that the examples in the prompt all but answer, as this model is weak.
 pub const EASY_REQUEST: &str = "find gif images under assets bigger than 5MB";
 
+/// The model for our own forward pass, and for llama.cpp, which runs any file under another name.
+fn both_ways() -> [Weights; 2] {
+    [NAME, "other"].map(|name| Weights::load(&Installed { name: name.into(), file: FILE.clone(), lora: None }).unwrap())
+}
+
+#[test]
+fn our_forward_pass_writes_what_llama_cpp_does() {
+    let [mut ours, mut theirs] = both_ways();
+    let mut engines = [Engine::new(&mut ours, 2).unwrap(), Engine::new(&mut theirs, 1).unwrap()];
+    for (request, draft) in [
+        (EASY_REQUEST, None),
+        ("show the 5 most common words in story.txt", None),
+        ("how much room is left on the drives", Some("df -h")),
+    ] {
+        let brief = Brief { request: request.into(), draft: draft.map(Into::into), ..Brief::default() };
+        let [ours, theirs] = engines.each_mut().map(|it| it.complete(&brief, &Opening::default(), &|| true).unwrap());
+        assert!(ours.text == theirs.text && (ours.surprise - theirs.surprise).abs() < 0.3, "{ours:?} {theirs:?}");
+    }
+}
+
 #[test]
 fn guessed_tokens_save_passes_and_a_fork_gives_another_reply() {
-    let mut weights = Weights::load(&Installed::named(FILE.parent().unwrap(), NAME)).unwrap();
+    both_ways().into_iter().for_each(guess_and_fork);
+}
+
+fn guess_and_fork(mut weights: Weights) {
     let mut engine = Engine::new(&mut weights, 1).unwrap();
     let draft = "find assets -type f -name '*.jpg' -size +3M";
     let brief = Brief {
@@ -54,7 +77,7 @@ fn guessed_tokens_save_passes_and_a_fork_gives_another_reply() {
         ..Brief::default()
     };
     let first = engine.complete(&brief, &Opening::default(), &|| true).unwrap();
-    assert!(first.text == draft && 3 * first.speed.decode_passes < first.speed.decoded_tokens, "{first:?}");
+    assert!(first.text == draft && first.speed.decode_passes <= 2, "{first:?}");
     let second = engine.complete(&brief, &first.forks[0], &|| true).unwrap();
     assert!(
         second.text != first.text && second.surprise > first.surprise && second.speed.prompt_tokens < 3,

@@ -10,7 +10,7 @@ use crate::command::{Quoting, quote_path};
 use crate::host::Host;
 use crate::request::table::Table;
 use crate::request::value::{DAY, HOUR, MINUTE, Span};
-use crate::request::{Shape, Value};
+use crate::request::{Shape, VOCABULARY, Value};
 use crate::text::pattern;
 
 /// How a value's text is to be quoted.
@@ -110,6 +110,12 @@ impl Entry {
         }
     }
 
+    /// Whether it comes from a word such as "photos", whose files may end in `.JPG`.
+    fn is_recorded(&self) -> bool {
+        matches!(&self.value, Some(Value::Kind(extensions)) if extensions.len() > 1)
+            && VOCABULARY.extension_among(&self.text, "recorded").is_some()
+    }
+
     fn span(&self) -> Option<Span> {
         if let Some(Value::Span(span)) = self.value { Some(span) } else { None }
     }
@@ -152,7 +158,10 @@ impl Filter {
     pub fn apply(&self, values: &mut Values, host: &Host) {
         let argument = self.argument.as_str();
         let prefixed = |values: &Values| -> Vec<String> {
-            values.0.iter().map(|entry| format!("{argument}{}", entry.to_shell(Quoting::None))).collect()
+            let prefix = |entry: &Entry| {
+                if entry.is_recorded() { argument.replace("-name ", "-iname ") } else { argument.into() }
+            };
+            values.0.iter().map(|entry| prefix(entry) + &entry.to_shell(Quoting::None)).collect()
         };
         let joined = match self.name.as_str() {
             "join" => {

@@ -1,5 +1,6 @@
 //! What a token's neighbours, and the files that the request names, say about it.
 
+use super::reader::HOME_FOLDERS;
 use super::table::{Table, forms};
 use super::{Class, Concept, Shape, Token, Value, keys, repository};
 use crate::host::Host;
@@ -109,13 +110,15 @@ fn unmark_single_files(tokens: &mut [Token], text: &str) {
     }
 }
 
-/// Only the wording can tell what a path is that is not there: "under /srv/www", "the file /etc/motd".
+/// Only the wording can tell what a path is that is not there: "under /srv/www", "the file /etc/motd", "~/Music".
 fn mark_absent_paths(tokens: &mut [Token]) {
     for at in 0..tokens.len() {
         let text = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map(|it| it.text.to_lowercase());
         let (before, after) = (text(at.checked_sub(1)).unwrap_or_default(), text(Some(at + 1)).unwrap_or_default());
         let is_folder = |word: &str| matches!(word, "directory" | "folder" | "dir" | "tree");
+        let is_usual = |name: &str| HOME_FOLDERS.contains(&name) || matches!(name, "Music" | "Videos" | "Movies");
         let shape = match &*before {
+            _ if tokens[at].text.strip_prefix("~/").is_some_and(is_usual) => Shape::Folder,
             "file" => Shape::File,
             "under" | "beneath" => Shape::Folder,
             _ if is_folder(&before) || is_folder(&after) => Shape::Folder,

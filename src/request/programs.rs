@@ -126,8 +126,14 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
         let separators = (end..).take_while(|at| matches!(word(*at), "," | "or" | "and" | "nor" | "/" | "no")).count();
         let next = end + separators;
         // In "without lsof, find the port", find is a verb.
+        // In "with cp, rsync isn't there", cp is wanted.
+        let is_wanted = before.is_none() && start > 0 && matches!(word(start - 1), "with" | "use" | "using" | "via");
         let closes = |at: usize| ends_clause(at) || pattern!(AFTER).is_match(&joined(&pieces[at..]));
-        if separators == 0 || !is_listed(next) || !(closes(next + 1) || matches!(word(next - 1), "or" | "nor")) {
+        if separators == 0
+            || is_wanted && word(end) == ","
+            || !is_listed(next)
+            || !(closes(next + 1) || matches!(word(next - 1), "or" | "nor"))
+        {
             break;
         }
         programs.push(word(next).to_owned());
@@ -139,7 +145,8 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
     }
     let opening = start - words_in(&before?[0]);
     let names_a_file = host.resolve(word(start)).exists();
-    let remark = pattern!(r"^(?:command|installed|available|allowed)(?: here)?").find(&trailing);
+    let remark = pattern!(r"^(?:(?:command|installed|available|allowed)(?: here)?|in this (?:container|image|vm))")
+        .find(&trailing);
     (certain || !names_a_file && (opening == 0 || ends_clause(end)))
         .then(|| (programs, opening..end + remark.map_or(0, |remark| words_in(remark.as_str()))))
 }

@@ -10,6 +10,7 @@ use crate::text::pattern;
 
 /// The most words in a file name that was typed without quotes.
 const MAX_NAME_WORDS: usize = 5;
+pub(super) const HOME_FOLDERS: [&str; 4] = ["Downloads", "Documents", "Desktop", "Pictures"];
 
 pub(super) fn tokens(text: &str, pieces: &[Piece], host: &Host) -> Vec<Token> {
     Reader { text, host, pieces, tokens: Vec::new() }.read()
@@ -100,9 +101,7 @@ impl Reader<'_> {
 
     /// "Downloads", where there is no such folder here.
     fn home_folder(&self, at: usize) -> Option<Value> {
-        let name = ["Downloads", "Documents", "Desktop", "Pictures"]
-            .into_iter()
-            .find(|name| name.eq_ignore_ascii_case(self.word(at)))?;
+        let name = HOME_FOLDERS.into_iter().find(|name| name.eq_ignore_ascii_case(self.word(at)))?;
         let path = format!("~/{name}");
         (self.pieces[at].text == name || self.on_disk(&path).is_some()).then_some(Value::Spelled(Shape::Folder, path))
     }

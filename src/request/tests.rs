@@ -27,6 +27,7 @@ fn values_get_their_types() {
         ("get https://example.test/a?b=1, then ping 10.0.0.1.", &["Url https://example.test/a?b=1", "Host 10.0.0.1"]),
         ("the third line with 'a b' since March 5th, 2024", &["Number 3", "Quoted a b", "Date 2024-03-05"]),
         ("at 3:30 pm, for half an hour, in /var/log", &["Clock 15:30", "Span 1800", "Folder /var/log"]),
+        ("whats in ~/Videos", &["Folder ~/Videos"]),
         ("please show me what is running", &[]),
     ] {
         assert_eq!(values(&read(text)), expected, "{text}");
@@ -64,10 +65,20 @@ fn programs_are_ruled_out() {
         ("folders with no file", &[]),
         ("find broken symlinks", &[]),
         ("curl is broken, fetch it", &["curl"]),
+        ("copy it with cp, rsync isnt available", &["rsync"]),
+        ("curl, wget aren't installed", &["curl", "wget"]),
     ] {
         assert_eq!(read(text).ruled_out, expected, "{text}");
     }
     assert_eq!(read("download it with wget instead of curl").asked_for, ["wget"]);
+}
+
+#[test]
+fn every_contraction_of_not_is_a_negation() {
+    let verbs = "do does did is are was were have has had wo would ca could should must need";
+    for word in verbs.split(' ').flat_map(|verb| ["n't", "nt", "n’t"].map(|ending| format!("{verb}{ending}"))) {
+        assert_eq!(read(&format!("a.sh {word} be writable")).tokens[1].class(), Some(Class::Negation), "{word}");
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod pieces;
 mod products;
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
@@ -57,7 +58,7 @@ impl Encoder {
         let bert = Arc::clone(&encoder.bert);
         std::thread::spawn(move || {
             // Readers wait for it, so even a panic must end in a value.
-            bert.get_or_init(|| std::panic::catch_unwind(|| Bert::load(&folder).ok()).ok().flatten());
+            bert.get_or_init(|| catch_unwind(|| Bert::load(&folder).ok()).ok().flatten());
             LazyLock::force(&HEADS);
         });
         Some(encoder)
@@ -70,8 +71,11 @@ impl Encoder {
 
     /// Has another core start on what `read` may be asked.
     pub fn read_ahead(&self, words: Vec<String>) {
-        let reading = self.reading(words);
-        rayon::spawn(move || _ = LazyLock::force(&reading));
+        if rayon::current_num_threads() > 1 {
+            let reading = AssertUnwindSafe(self.reading(words));
+            // A panic here would end the process. `read` meets it instead.
+            rayon::spawn(move || _ = catch_unwind(move || _ = LazyLock::force(&reading)));
+        }
     }
 
     fn reading(&self, words: Vec<String>) -> Arc<Reading> {

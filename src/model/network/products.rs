@@ -91,7 +91,7 @@ mod x86 {
                         for (weights, nibbles) in weights.iter_mut().zip(nibbles[first_row..].chunks_exact(rows)) {
                             *weights = split(pod_read_unaligned(cast_slice(nibbles)));
                         }
-                        for half in 0..2 {
+                        for half in [0, 1] {
                             for (sums, input) in sums.iter_mut().zip(inputs) {
                                 for at in 0..ACROSS {
                                     sums[at] = add(sums[at], weights[at][half], cast(input.values[4 * half + step]));

@@ -1,7 +1,8 @@
 //! Text on its way to a terminal, and the patterns and tables that are built into the binary.
 
-use regex_automata::meta;
-use std::sync::OnceLock;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::{Input, meta};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
@@ -75,12 +76,51 @@ pub fn built_in<T: DeserializeOwned>(source: &str) -> T {
 #[serde(from = "String")]
 pub struct Pattern {
     source: String,
+    test: OnceLock<Test>,
     compiled: OnceLock<Regex>,
 }
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self { source, test: OnceLock::new(), compiled: OnceLock::new() }
+    }
+}
+
+impl Pattern {
+    pub fn test(&self) -> &Test {
+        let engines = || meta::Config::new().hybrid_cache_capacity(STATES_BYTES);
+        self.test.get_or_init(|| Test::new(&self.source, engines()).expect("built-in patterns are tested"))
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.test().is_match(text)
+    }
+}
+
+/// A regular expression that only tells whether it matches. A `Regex` keeps scratch memory for each thread that has
+/// used it, which over hundreds of patterns comes to 3 MB a thread. This keeps it once.
+#[derive(Debug)]
+pub struct Test {
+    regex: meta::Regex,
+    scratch: Mutex<Option<Box<meta::Cache>>>,
+}
+
+impl Test {
+    fn new(source: &str, engines: meta::Config) -> Option<Self> {
+        let engines = engines.dfa(false).onepass(false).which_captures(WhichCaptures::Implicit);
+        let regex = meta::Builder::new().configure(engines).build(&with_small_classes(source)).ok()?;
+        Some(Self { regex, scratch: Mutex::default() })
+    }
+
+    /// The faster engines would take longer to build than to run on a word.
+    pub fn for_words(source: &str) -> Option<Self> {
+        Self::new(source, meta::Config::new().hybrid(false).auto_prefilter(false))
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let scratch = scratch.get_or_insert_with(|| self.regex.create_cache().into());
+        self.regex.search_half_with(scratch, &Input::new(text).earliest(true)).is_some()
     }
 }
 
@@ -101,18 +141,14 @@ fn with_small_classes(source: &str) -> String {
     source.split(r"\\").map(small).collect::<Vec<_>>().join(r"\\")
 }
 
-/// There are hundreds, and by default each may keep megabytes of states.
+/// There are hundreds of patterns, and by default each may keep megabytes of states.
+const STATES_BYTES: usize = 16 << 10;
+
 pub(crate) fn built_in_regex(source: &str) -> Regex {
     RegexBuilder::new(&with_small_classes(source))
-        .dfa_size_limit(16 << 10)
+        .dfa_size_limit(STATES_BYTES)
         .build()
         .expect("built-in patterns are tested")
-}
-
-/// For short texts. The faster engines would take longer to build than to run.
-pub(crate) fn small_regex(source: &str) -> Option<meta::Regex> {
-    let config = meta::Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false);
-    meta::Builder::new().configure(config).build(&with_small_classes(source)).ok()
 }
 
 /// A regular expression literal, compiled once.

@@ -24,10 +24,6 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        [&self.args, &self.unless_args, &self.line, &self.unless_line].into_iter().flatten()
-    }
-
     pub fn matches(&self, call: &Call, line: &Line) -> bool {
         let has = |options: &[String]| options.is_empty() || call.args.has_any(options);
         let holds = |wanted: &Option<Pattern>, unwanted: &Option<Pattern>, text: &dyn Fn() -> String| {
@@ -93,6 +89,7 @@ impl<T> ByProgram<T> {
         self.exact.get(program).into_iter().flatten().chain(wild).map(|at| &self.rules[*at])
     }
 
+    #[cfg(test)]
     pub fn all(&self) -> &[T] {
         &self.rules
     }

@@ -205,11 +205,6 @@ impl Review {
     }
 }
 
-/// Compiles now the patterns that most checks would otherwise compile on first use.
-pub fn warm_up() {
-    risk::patterns().chain(rules::patterns()).for_each(|pattern| _ = pattern.is_match(""));
-}
-
 pub fn has_subcommands(program: &str) -> bool {
     facts::FACTS.program.get(program).is_some_and(|facts| facts.subcommands.is_some())
 }

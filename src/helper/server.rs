@@ -25,7 +25,7 @@ use super::watch::until_cut_off;
 use crate::config::{Paths, Stamp};
 
 const MAX_CONNECTIONS: usize = 256;
-const MAX_WAITING: usize = 2;
+const LASTING_THREADS: usize = 2;
 /// Room for the parsers' recursion at their limits.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -38,6 +38,7 @@ struct Server {
     connections: AtomicUsize,
     /// The threads that wait for a connection.
     waiting: AtomicUsize,
+    started: AtomicUsize,
 }
 
 /// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
@@ -66,6 +67,7 @@ pub fn serve(paths: &Paths) -> Result<()> {
         program,
         connections: 0.into(),
         waiting: 0.into(),
+        started: 0.into(),
     };
     std::thread::scope(|scope| {
         server.add_worker(scope, &listener);
@@ -106,10 +108,11 @@ impl Server {
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || self.work(scope, listener));
     }
 
-    /// Takes connections, and sees to it that another thread does while it is busy. Threads are kept, because each new
-    /// one would fill the regular expressions' caches anew.
+    /// Takes connections, and sees to it that another thread does while it is busy. The first threads stay and the others
+    /// go, because each new one fills the regular expressions' caches anew.
     fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, listener: &'scope UnixListener) {
-        while self.waiting.fetch_add(1, Ordering::SeqCst) < MAX_WAITING {
+        let stays = self.started.fetch_add(1, Ordering::Relaxed) < LASTING_THREADS;
+        while self.waiting.fetch_add(1, Ordering::SeqCst) == 0 || stays {
             let accepted = listener.accept();
             if self.waiting.fetch_sub(1, Ordering::SeqCst) == 1 {
                 self.add_worker(scope, listener);

@@ -134,7 +134,7 @@ impl Library {
     /// Compiles now what would otherwise be compiled when a request first comes near it.
     pub fn warm_up(&self) {
         for compiled in self.recipes.iter().filter_map(|recipe| self.compile(recipe).ok()) {
-            compiled.slots.iter().for_each(|known| _ = known.slot.kind.fits(""));
+            compiled.slots.iter().for_each(|known| _ = known.slot.kind.pattern());
         }
     }
 

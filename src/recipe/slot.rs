@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use regex_automata::meta::Regex;
 
 use super::format;
 use crate::request::{Concept, Shape, VOCABULARY};
-use crate::text::{built_in, small_regex};
+use crate::text::{Test, built_in};
 
 const MAX_LIKE_CHAIN: usize = 8;
 
@@ -28,7 +27,7 @@ pub struct SlotType {
     pub cues: Vec<Concept>,
     /// Words after which a value is meant as something else.
     pub not_after: Vec<Concept>,
-    pattern: OnceLock<Option<Arc<Regex>>>,
+    pattern: OnceLock<Option<Arc<Test>>>,
     pub choices: Vec<(Vec<Concept>, String)>,
 }
 
@@ -64,10 +63,10 @@ impl Scope {
 }
 
 /// Many files have the same patterns, and each is compiled once.
-fn shared_pattern(source: &str) -> Option<Arc<Regex>> {
-    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
+fn shared_pattern(source: &str) -> Option<Arc<Test>> {
+    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Test>>>>> = LazyLock::new(Mutex::default);
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    compiled.entry(source.to_owned()).or_insert_with(|| small_regex(&format!("(?i){source}")).map(Arc::new)).clone()
+    compiled.entry(source.to_owned()).or_insert_with(|| Test::for_words(&format!("(?i){source}")).map(Arc::new)).clone()
 }
 
 fn inherit(name: &str, own: &format::SlotType, local: &Definitions, depth: usize) -> Result<format::SlotType> {
@@ -105,10 +104,13 @@ impl SlotType {
         concept.is_some_and(|it| self.nouns.contains(&it) || self.choices.iter().any(|(words, _)| words.contains(&it)))
     }
 
-    /// Whether `text` matches the type's pattern, which is compiled on first use.
+    /// The type's pattern, which is compiled on first use.
+    pub fn pattern(&self) -> Option<&Test> {
+        self.pattern.get_or_init(|| shared_pattern(self.rules.pattern.as_ref()?)).as_deref()
+    }
+
     pub fn fits(&self, text: &str) -> bool {
-        let Some(source) = &self.rules.pattern else { return true };
-        self.pattern.get_or_init(|| shared_pattern(source)).as_ref().is_some_and(|pattern| pattern.is_match(text))
+        self.rules.pattern.is_none() || self.pattern().is_some_and(|pattern| pattern.is_match(text))
     }
 
     fn new(rules: format::SlotType) -> Result<Self> {

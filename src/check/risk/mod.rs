@@ -13,7 +13,7 @@ use super::preview;
 use crate::command::{Call, Flow, Line, Redirect};
 use crate::host::Host;
 use crate::text::pattern;
-pub(super) use table::{knows, patterns};
+pub(super) use table::knows;
 use touch::{Effect, Setting};
 
 /// How deep scripts that are fed to a shell are followed.

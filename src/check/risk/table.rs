@@ -9,7 +9,7 @@ use super::Risk;
 use super::touch::Touches;
 use crate::check::matcher::{ByProgram, Matcher};
 use crate::command::{Call, Line};
-use crate::text::{Pattern, built_in};
+use crate::text::built_in;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/risk");
 
@@ -58,10 +58,6 @@ impl Rule {
 
 pub fn matching<'a>(call: &'a Call, line: &'a Line) -> impl Iterator<Item = &'a Rule> {
     RULES.about(&call.program).filter(|rule| rule.matches(call, line))
-}
-
-pub fn patterns() -> impl Iterator<Item = &'static Pattern> {
-    RULES.all().iter().flat_map(|rule| rule.matcher.patterns())
 }
 
 /// Whether any rule is about `program`, which makes it a real one.

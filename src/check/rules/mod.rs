@@ -23,7 +23,6 @@ use super::risk::Assessment;
 use crate::command::{Call, Line};
 use crate::host::Host;
 use crate::request::Request;
-pub use slips::patterns;
 
 /// All that the rules may look at.
 pub struct Case<'a> {

@@ -81,10 +81,6 @@ pub fn listed(case: &Case, findings: &mut Vec<Finding>) {
     }
 }
 
-pub fn patterns() -> impl Iterator<Item = &'static Pattern> {
-    TABLE.slips.all().iter().flat_map(|slip| slip.matcher.patterns().chain(&slip.request))
-}
-
 fn too_few_operands(call: &Call) -> Option<Finding> {
     let least: usize = TABLE.operands.iter().find(|(_, programs)| programs.has(&call.program))?.0.parse().ok()?;
     let may_be_more =

@@ -10,6 +10,7 @@ use super::slot::SlotType;
 use crate::host::Host;
 use crate::request::programs::is_program;
 use crate::request::{Class, Concept, Request, Shape, Token, VOCABULARY};
+use crate::text::pattern;
 
 /// A set of tokens, by position.
 pub type Tokens = u128;
@@ -74,6 +75,8 @@ pub struct Reading<'a> {
     /// The encoder's belief in the one recipe that this reading is for, or 0.
     pub belief: f32,
     pub words: Vec<Word>,
+    /// Each "show" that follows a step which prints nothing.
+    pub later_shows: Tokens,
     /// Every meaning that the request has or implies, sorted.
     concepts: Vec<Concept>,
     /// Their `Concept::bit`s.
@@ -169,10 +172,14 @@ impl<'a> Reading<'a> {
             first.token.concept.is_some_and(Concept::asks_for_change)
                 || request.has_later_order() && !first.token.is_any(&["show", "find", "what", "check", "count"])
         };
-        if words.first().is_some_and(orders) {
+        let mut later_shows = 0;
+        // What is changed in place or run into a file is not shown by that.
+        let shows_nothing = pattern!(r"\bin.place\b|^run .* (to|into) \S+\.\w").is_match(&request.text);
+        if shows_nothing || words.first().is_some_and(orders) {
             for at in 2..words.len() {
                 if words[at - 1].token.is_any(&["and", "then"]) && words[at].token.is("show") {
                     (words[at].weight, words[at].leftover) = (DOUBT, DROPPED_STEP_COST);
+                    later_shows |= if shows_nothing { bit(at) } else { 0 };
                 }
             }
         }
@@ -194,6 +201,7 @@ impl<'a> Reading<'a> {
         Self {
             text: &request.text,
             belief: 0.0,
+            later_shows,
             bits,
             words,
             concepts,

@@ -151,7 +151,7 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
         .then(|| (programs, opening..end + remark.map_or(0, |remark| words_in(remark.as_str()))))
 }
 
-/// The programs in "using awk", "use rsync to" and "with jq".
+/// The programs in "using awk", "use rsync to", "with jq" and a last ", cut only".
 pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
     let asks = |at: usize| {
         let program = name(&pieces[at]);
@@ -167,6 +167,7 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
                         .iter()
                         .any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it)))
             }
+            "," | ";" => next == "only" && at + 2 == pieces.len(),
             _ => false,
         };
         is_cue && !VOCABULARY.is_ordinary_program(program) && is_program(program, host)

@@ -71,6 +71,7 @@ fn programs_are_ruled_out() {
         assert_eq!(read(text).ruled_out, expected, "{text}");
     }
     assert_eq!(read("download it with wget instead of curl").asked_for, ["wget"]);
+    assert_eq!(read("third column of a.tsv, cut only").asked_for, ["cut"]);
 }
 
 #[test]

@@ -265,7 +265,10 @@ impl<'a> Aligner<'a> {
             said.push(*concept);
             // A word may serve a modifier and the phrasing at once, unless it is one that must be certain.
             let is_shared = || *class < Class::Destroying && self.find(*concept, modified).is_some();
-            match self.find(*concept, free) {
+            // Only a phrasing's own "and show" does what a later step asks.
+            let is_joined = || matches!(said[..], [.., joint, _] if ["and", "then"].map(Concept::of).contains(&joint));
+            let later = self.reading.later_shows;
+            match self.find(*concept, if later == 0 || is_joined() { free } else { free & !later }) {
                 Some((at, whole))
                     if whole || self.reading.words[at].token.parts.iter().all(|part| said.contains(part)) =>
                 {

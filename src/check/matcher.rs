@@ -89,7 +89,6 @@ impl<T> ByProgram<T> {
         self.exact.get(program).into_iter().flatten().chain(wild).map(|at| &self.rules[*at])
     }
 
-    #[cfg(test)]
     pub fn all(&self) -> &[T] {
         &self.rules
     }

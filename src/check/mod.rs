@@ -25,7 +25,7 @@ pub use finding::{Finding, Weight};
 use manual::Manual;
 pub use notes::Note;
 use risk::Assessment;
-pub use risk::Risk;
+pub use risk::{Risk, warm_up};
 
 /// The most repairs made to one line.
 const MAX_REPAIRS: usize = 6;

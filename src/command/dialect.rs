@@ -6,7 +6,7 @@ use crate::text::pattern;
 
 /// `text` in the syntax of `shell`. What fish cannot say in the same words is handed to bash.
 pub fn translate(text: &str, shell: Shell) -> String {
-    if shell != Shell::Fish {
+    if shell != Shell::Fish || !text.contains(['\\', '`']) && !text.contains("unset") && !needs_bash(text) {
         return text.to_owned();
     }
     let Some(line) = Line::parse(text, &Host::default()).ok().filter(|line| !line.garbled) else {

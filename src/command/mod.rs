@@ -168,9 +168,9 @@ fn has_form(parts: &[&str], words: &[&str]) -> bool {
 
 /// Whether `word` is one of `choices`: `a|b*`.
 pub fn is_choice(choices: &str, word: &str) -> bool {
-    choices.split('|').any(|choice| {
-        choice == word || choice.contains('*') && glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word))
-    })
+    let may_match = |choice: &str| word.starts_with(choice.split(['*', '?', '[']).next().unwrap_or_default());
+    let matches = |choice: &str| may_match(choice) && glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word));
+    choices.split('|').any(|choice| choice == word || choice.contains('*') && matches(choice))
 }
 
 #[cfg(test)]

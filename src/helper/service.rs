@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::message::Message;
 use crate::answer::{Answer, Answerer};
-use crate::check::Checker;
+use crate::check::{self, Checker};
 use crate::config::{Paths, Stamp};
 use crate::host::{Host, Listings};
 use crate::index::Docs;
@@ -52,6 +52,7 @@ pub struct Service {
 fn settle(library: &Weak<Library>) {
     std::thread::sleep(FIRST_ANSWER);
     library.upgrade().inspect(|library| library.warm_up());
+    check::warm_up();
     // glibc would keep all that parsing the files has freed.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it only hands free pages back.

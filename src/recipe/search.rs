@@ -18,7 +18,7 @@ use crate::request::{Request, Shape, Token};
 
 /// How many phrasings, of those that look best at a glance, are aligned in full.
 const PHRASINGS_ALIGNED: usize = 40;
-const RECIPES_RENDERED: usize = 6;
+const RECIPES_RENDERED: usize = 4;
 /// A draft that costs this much more than the best is not worth showing.
 const MARGIN: f32 = 1.5;
 /// Many slight gaps make a guess too, though a recipe that the encoder is certain of may have more.

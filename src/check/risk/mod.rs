@@ -14,6 +14,7 @@ use crate::command::{Call, Flow, Line, Redirect};
 use crate::host::Host;
 use crate::text::pattern;
 pub(super) use table::knows;
+pub use table::warm_up;
 use touch::{Effect, Setting};
 
 /// How deep scripts that are fed to a shell are followed.

@@ -60,6 +60,12 @@ pub fn matching<'a>(call: &'a Call, line: &'a Line) -> impl Iterator<Item = &'a 
     RULES.about(&call.program).filter(|rule| rule.matches(call, line))
 }
 
+/// Compiles the rules' patterns now, as some take longer than a whole answer.
+pub fn warm_up() {
+    let patterns = RULES.all().iter().flat_map(|rule| [&rule.matcher.args, &rule.matcher.unless_args]);
+    patterns.flatten().for_each(|pattern| _ = pattern.test());
+}
+
 /// Whether any rule is about `program`, which makes it a real one.
 pub fn knows(program: &str) -> bool {
     RULES.about(program).next().is_some()

@@ -173,8 +173,9 @@ impl<'a> Reading<'a> {
                 || request.has_later_order() && !first.token.is_any(&["show", "find", "what", "check", "count"])
         };
         let mut later_shows = 0;
-        // What is changed in place or run into a file is not shown by that.
-        let shows_nothing = pattern!(r"\bin.place\b|^run .* (to|into) \S+\.\w").is_match(&request.text);
+        // What is changed in place or put into a file is not shown by that.
+        let shows_nothing =
+            pattern!(r"\bin.place\b|^run .* to \S+\.\w| into \S+\.\w+,? (and|then) ").is_match(&request.text);
         if shows_nothing || words.first().is_some_and(orders) {
             for at in 2..words.len() {
                 if words[at - 1].token.is_any(&["and", "then"]) && words[at].token.is("show") {

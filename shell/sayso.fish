@@ -19,12 +19,7 @@ function _sayso_event --argument-names key state
         set -l description (functions --details --verbose -- $name)[5]
         set -a fields alias.$name=(string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
     end
-    printf '%s\0' $fields
-    printf cursor=
-    commandline --cursor
-    printf '\0functions='
-    functions --names
-    printf '\0\0'
+    printf '%s\0' $fields cursor=(commandline --cursor) "functions=$(functions --names)" ''
 end
 
 # Handles the key. Fails if it is to do what it does without sayso. The further names are only made local.

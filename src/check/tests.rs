@@ -111,6 +111,16 @@ fn notes_come_from_the_pages_alone() {
 }
 
 #[test]
+fn fish_is_not_asked_about_finds_braces_or_a_quoted_variable() {
+    let fish = Host { shell: Shell::Fish, ..Host::default() };
+    for (text, is_plain) in
+        [("find . -exec wc {} +", true), ("echo \"$PATH\"", true), ("{} a", false), ("echo {a,b}", false)]
+    {
+        assert_eq!(Line::parse(text, &fish).unwrap().plain, is_plain, "{text}");
+    }
+}
+
+#[test]
 fn the_asking_shell_decides_the_syntax() {
     for (shell, accepted, refused) in [
         (Shell::Bash, "echo ${a^^}", "echo (date)"),

@@ -25,7 +25,7 @@ const PLAIN_NODES: &[&str] = &[
     "program", "command", "command_name", "word", "number", "integer", "float", "raw_string", "string", "glob",
     "string_content", "concatenation", "pipeline", "pipe", "list", "conditional_execution", "redirected_statement",
     "file_redirect", "file_descriptor", "direction", "stream_redirect", "single_quote_string", "escape_sequence",
-    "home_dir_expansion", "simple_expansion", "variable_name",
+    "home_dir_expansion", "simple_expansion", "variable_name", "double_quote_string", "variable_expansion",
 ];
 /// Words that tree-sitter takes for a program where the shells see a syntax error, or syntax.
 pub const RESERVED: &[&str] = &[
@@ -134,7 +134,7 @@ impl Builder<'_> {
             return Err(Refusal::TooComplex);
         }
         let kind = node.kind();
-        self.line.plain &= !place.outermost || PLAIN_NODES.contains(&kind);
+        self.line.plain &= !place.outermost || PLAIN_NODES.contains(&kind) || is_finds_braces(node, place);
         if NESTING_NODES.contains(&kind) {
             place = place.nested()?;
         }
@@ -312,6 +312,11 @@ fn tree(source: &str, shell: Shell, deadline: Instant) -> Result<Tree, Refusal> 
         parser.set_language(&language).expect("the grammars suit this tree-sitter");
         parser.parse_with_options(&mut read, None, Some(options)).ok_or(Refusal::TooComplex)
     })
+}
+
+/// fish's grammar takes the `{}` of `find -exec` for an expansion.
+fn is_finds_braces(node: Node, place: Place) -> bool {
+    node.kind() == "brace_expansion" && place.text(node) == "{}" && node.prev_named_sibling().is_some()
 }
 
 fn children(node: Node) -> Vec<Node> {

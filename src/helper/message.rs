@@ -38,7 +38,7 @@ impl Message {
     }
 
     fn number(&self, name: &str) -> usize {
-        self.text(name).and_then(|text| text.trim().parse().ok()).unwrap_or(0)
+        self.text(name).and_then(|text| text.parse().ok()).unwrap_or(0)
     }
 
     /// The fields whose names start with `prefix`, without it.

@@ -10,8 +10,8 @@ pub fn parses(case: &Case, findings: &mut Vec<Finding>) {
     let (text, shell) = (&case.line.text, case.host.shell);
     // Asking the shell costs a process, so it is spared where the shells cannot disagree with tree-sitter.
     let is_unusual = |found: regex::Match| Quoting::after(&text[..found.start()]) != Quoting::Single;
-    let is_plain =
-        case.line.plain && !pattern!(r"\n|;;|\|&|&>|[<>]\(|[|&\\]\s*$|^\s*[;|&]|\$\W").find_iter(text).any(is_unusual);
+    let is_plain = case.line.plain
+        && !pattern!(r"\n|;;|\|&|&>|[<>]\(|[|&\\]\s*$|^\s*[;|&]|\$\W|\$\w+\[|\$$").find_iter(text).any(is_unusual);
     let verdict = if is_plain { Some(Ok(())) } else { case.host.parse_with_shell(text) };
     match verdict {
         Some(Ok(())) if text.ends_with('\\') && !text.ends_with("\\\\") => {

@@ -40,9 +40,12 @@ pub(super) struct Tensor<'a> {
 
 impl Tensor<'_> {
     fn quantise(&self) -> Vec<u8> {
-        let rows: Vec<_> = (0..self.rows).into_par_iter().map(|row| quantise(self.kind, &(self.row)(row))).collect();
-        let mut packed = rows.concat();
-        assert_eq!(packed.len(), self.rows * stored_bytes(self.kind, self.columns));
+        let row = |row: usize| {
+            let values = (self.row)(row);
+            assert_eq!(values.len(), self.columns);
+            quantise(self.kind, &values)
+        };
+        let mut packed = (0..self.rows).into_par_iter().map(row).collect::<Vec<_>>().concat();
         packed.resize(packed.len().next_multiple_of(ALIGNMENT), 0);
         packed
     }

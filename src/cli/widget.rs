@@ -13,7 +13,7 @@ use crate::config::Paths;
 use crate::helper::client::{self, Waiter};
 use crate::helper::message::Message;
 use crate::index::Docs;
-use crate::prompt::{Edit, Prompt};
+use crate::prompt::Prompt;
 use crate::settings;
 use crate::store::Store;
 use crate::text::{is_deceptive, pattern};
@@ -30,24 +30,26 @@ pub fn run() -> Result<()> {
     }
     let mut terminal = Terminal::open();
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
-    let with_prompt = |decide: &dyn Fn(Prompt) -> Option<Edit>| {
-        anyhow::Ok(decide(Prompt::new(&request.event()?, &request.host(), &[])).map(|edit| edit.encode()))
-    };
     let ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
         let reply = client::call(&Paths::from_env()?, request.clone(), waiter)?;
         Ok(reply.text("edit").context("the helper's reply is empty")?.to_owned())
     };
     // Enter must work without the helper. Other keys go straight to it.
-    let guarded = if request.text("key") == Some("enter") { with_prompt(&|prompt| prompt.guard())? } else { None };
-    let edit = match guarded.map_or_else(ask, Ok) {
+    let guarded =
+        if request.text("key") == Some("enter") { with_prompt(&request, |prompt| prompt.guard())? } else { None };
+    let edit = match guarded.map_or_else(ask, |edit| Ok(edit.encode())) {
         Ok(edit) => edit,
-        Err(error) => with_prompt(&|prompt| Some(prompt.fail(&format!("{error:#}"))))?.unwrap_or_default(),
+        Err(error) => with_prompt(&request, |prompt| prompt.fail(&format!("{error:#}")))?.encode(),
     };
     let typed =
         terminal.filter(|it| !it.typed.is_empty()).map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
     io::stdout().write_all((edit + &typed).as_bytes())?;
     Ok(io::stdout().flush()?)
+}
+
+fn with_prompt<T>(request: &Message, decide: impl FnOnce(Prompt) -> T) -> Result<T> {
+    Ok(decide(Prompt::new(&request.event()?, &request.host(), &[])))
 }
 
 /// A line that followed an answer has succeeded.

@@ -46,12 +46,10 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// Drafts by the words of `reading`, and then by its meaning.
     pub fn best(&self, reading: &Reading) -> Vec<Draft> {
-        self.library.interpreter.iter().for_each(|interpreter| interpreter.read_ahead(self, reading));
-        let literal = self.among(&self.library.postings.shortlist(reading), reading);
-        match &self.library.interpreter {
-            Some(interpreter) => interpreter.reconsider(self, reading, literal),
-            None => literal,
-        }
+        let literal = || self.among(&self.library.postings.shortlist(reading), reading);
+        let Some(interpreter) = &self.library.interpreter else { return literal() };
+        interpreter.read_ahead(self, reading);
+        interpreter.reconsider(self, reading, literal())
     }
 
     /// The drafts of the recipes at the places `near`, best first.

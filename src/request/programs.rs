@@ -120,14 +120,14 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
                 || VOCABULARY.is_filler(next) && !is_article(next)
         })
     };
+    // In "with cp, rsync isn't there", cp is wanted.
+    let is_wanted = before.is_none() && start > 0 && matches!(word(start - 1), "with" | "use" | "using" | "via");
     let mut programs = vec![word(start).to_owned()];
     let mut end = start + 1;
     loop {
         let separators = (end..).take_while(|at| matches!(word(*at), "," | "or" | "and" | "nor" | "/" | "no")).count();
         let next = end + separators;
         // In "without lsof, find the port", find is a verb.
-        // In "with cp, rsync isn't there", cp is wanted.
-        let is_wanted = before.is_none() && start > 0 && matches!(word(start - 1), "with" | "use" | "using" | "via");
         let closes = |at: usize| ends_clause(at) || pattern!(AFTER).is_match(&joined(&pieces[at..]));
         if separators == 0
             || is_wanted && word(end) == ","

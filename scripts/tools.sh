@@ -42,10 +42,14 @@ install_packages() {
   fi || fail "could not install these; install them and run this again: $*"
 }
 
+# Under the root $1, if given. libclang-cpp, which other packages bring, is another library.
+# shellcheck disable=SC2120
 has_libclang() {
   [ -n "${LIBCLANG_PATH-}" ] && return
-  for library in /usr/lib/llvm*/lib/libclang.so* /usr/lib*/libclang.so* /usr/lib/*/libclang*.so*; do
-    [ -e "$library" ] && return
+  for folder in "${1-}"/usr/lib/llvm*/lib "${1-}"/usr/lib* "${1-}"/usr/lib/*; do
+    for library in "$folder"/libclang.so* "$folder"/libclang-[0-9]*.so*; do
+      [ -e "$library" ] && return
+    done
   done
   return 1
 }

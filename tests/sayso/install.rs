@@ -180,3 +180,18 @@ fn a_bad_archive_is_refused_before_anything_changes() {
     refuses(&user.home.write("other.tar.gz", "text"), "is not an archive of sayso");
     refuses(&user.home.path("missing.tar.gz"), "there is no file");
 }
+
+#[test]
+fn only_the_library_that_the_bindings_load_counts_as_libclang() {
+    let is_found = |library: &str| {
+        let home = Home::new();
+        home.write(&format!("usr/{library}"), "");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#". scripts/tools.sh; has_libclang "$0""#]).arg(home.path(""));
+        shell.current_dir(ROOT).env_remove("LIBCLANG_PATH").status().unwrap().success()
+    };
+    for library in ["lib/llvm-14/lib/libclang.so.1", "lib64/libclang.so", "lib/x86_64-linux-gnu/libclang-14.so.1"] {
+        assert!(is_found(library), "{library}");
+    }
+    assert!(!is_found("lib/x86_64-linux-gnu/libclang-cpp.so.14"));
+}

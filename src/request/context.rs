@@ -6,12 +6,16 @@ use super::{Class, Concept, Shape, Token, Value, keys, repository};
 use crate::host::Host;
 use crate::text::pattern;
 
+/// Usual folders of a home whose names, without the `~/`, more often mean a kind of file.
+const MEDIA_FOLDERS: [&str; 3] = ["Music", "Videos", "Movies"];
+
 pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     split_ports(tokens);
     mark_plural_capitals(tokens);
     mark_columns(tokens, host);
     mark_keys(tokens, host);
     mark_branches(tokens, host);
+    mark_destinations(tokens);
     mark_absent_paths(tokens);
     unmark_descriptions(tokens);
     unmark_single_files(tokens, text);
@@ -99,6 +103,16 @@ fn mark_branches(tokens: &mut [Token], host: &Host) {
     }
 }
 
+/// In "copy it into backups", a folder of that name is the place, and no way to ask for a backup.
+fn mark_destinations(tokens: &mut [Token]) {
+    for at in 1..tokens.len() {
+        let is_folder = tokens[at].exists && tokens[at].value(Shape::Folder) == Some(&Value::Text(Shape::Folder));
+        if is_folder && tokens[at - 1].text.eq_ignore_ascii_case("into") && !tokens[at].has(Shape::Kind) {
+            (tokens[at].concept, tokens[at].firm) = (None, true);
+        }
+    }
+}
+
 /// "Delete the video" is about one file, and must not select every video.
 fn unmark_single_files(tokens: &mut [Token], text: &str) {
     let destroys = tokens.iter().any(|token| token.class() == Some(Class::Destroying));
@@ -116,7 +130,7 @@ fn mark_absent_paths(tokens: &mut [Token]) {
         let text = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map(|it| it.text.to_lowercase());
         let (before, after) = (text(at.checked_sub(1)).unwrap_or_default(), text(Some(at + 1)).unwrap_or_default());
         let is_folder = |word: &str| matches!(word, "directory" | "folder" | "dir" | "tree");
-        let is_usual = |name: &str| HOME_FOLDERS.contains(&name) || matches!(name, "Music" | "Videos" | "Movies");
+        let is_usual = |name: &str| HOME_FOLDERS.contains(&name) || MEDIA_FOLDERS.contains(&name);
         let shape = match &*before {
             _ if tokens[at].text.strip_prefix("~/").is_some_and(is_usual) => Shape::Folder,
             "file" => Shape::File,

@@ -112,3 +112,12 @@ fn capitals_lose_their_plural_only_where_sought() {
         assert_eq!(token.spelling(token.value(Shape::Word).unwrap()), expected, "{text}");
     }
 }
+
+#[test]
+fn a_word_after_into_is_the_folder_of_that_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let certain = || values(&Request::read("copy it into archive", &host(folder.path())).unwrap());
+    assert!(certain().is_empty());
+    std::fs::create_dir(folder.path().join("archive")).unwrap();
+    assert_eq!(certain(), ["Folder archive"]);
+}

@@ -68,9 +68,11 @@ pub fn attend<'a, const WIDTH: usize>(
     keys: impl IntoIterator<Item = &'a [f32; WIDTH]>,
     values: impl IntoIterator<Item = &'a [f32; WIDTH]>,
 ) -> [f32; WIDTH] {
-    let scores = keys.into_iter().map(|key| dot(query, key) * (WIDTH as f32).sqrt().recip());
-    let mut mean = [0.0; WIDTH];
-    for (share, value) in softmax(scores.collect()).into_iter().zip(values) {
+    let keys = keys.into_iter();
+    // With room for `softmax`'s padding: growing it takes the allocator's lock, which other threads may share.
+    let (mut scores, mut mean) = (Vec::with_capacity(keys.size_hint().0.next_multiple_of(8)), [0.0; WIDTH]);
+    scores.extend(keys.map(|key| dot(query, key) * (WIDTH as f32).sqrt().recip()));
+    for (share, value) in softmax(scores).into_iter().zip(values) {
         add_scaled(&mut mean, share, value);
     }
     mean

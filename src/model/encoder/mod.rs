@@ -1,6 +1,7 @@
 //! The sentence encoder: which recipe a request means, and what each of its words does. `docs/encoder.md` has the method.
 
 mod bert;
+mod beside;
 mod heads;
 mod linear;
 mod merge;
@@ -8,13 +9,14 @@ mod pieces;
 mod products;
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use safetensors::SafeTensors;
 
 use bert::Bert;
+use beside::Beside;
 use heads::HEADS;
 pub use heads::Roles;
 pub use merge::{is_downloaded, prepare};
@@ -33,6 +35,7 @@ pub struct Encoder {
     /// It loads in the background, and is `None` if that fails.
     bert: Arc<OnceLock<Option<Bert>>>,
     recent: Mutex<HashMap<Vec<String>, Arc<Reading>>>,
+    beside: Option<Beside>,
 }
 
 /// Whichever thread comes first works it out.
@@ -54,7 +57,7 @@ impl Encoder {
     /// `None` unless `sayso setup` has put the base model in `folder`.
     pub fn open(folder: &Path) -> Option<Self> {
         let folder: PathBuf = is_downloaded(folder).then(|| folder.into())?;
-        let encoder = Self { bert: Arc::default(), recent: Mutex::default() };
+        let encoder = Self { bert: Arc::default(), recent: Mutex::default(), beside: Beside::start() };
         let bert = Arc::clone(&encoder.bert);
         std::thread::spawn(move || {
             // Readers wait for it, so even a panic must end in a value.
@@ -71,10 +74,9 @@ impl Encoder {
 
     /// Has another core start on what `read` may be asked.
     pub fn read_ahead(&self, words: Vec<String>) {
-        if rayon::current_num_threads() > 1 {
-            let reading = AssertUnwindSafe(self.reading(words));
-            // A panic here would end the process. `read` meets it instead.
-            rayon::spawn(move || _ = catch_unwind(move || _ = LazyLock::force(&reading)));
+        if let Some(beside) = &self.beside {
+            let reading = self.reading(words);
+            beside.run(move || _ = LazyLock::force(&reading));
         }
     }
 

@@ -110,8 +110,8 @@ impl<'a> Prompt<'a> {
     fn edit(&self, action: Action, rows: &[Row], state: State) -> Edit {
         let line = if let Action::Replace(line) | Action::Swap(line) = &action { line } else { &self.event.line };
         let first = line.split_whitespace().next().unwrap_or_default().to_owned();
-        let state = serde_json::json!(State { edited: Some((SystemTime::now(), first)), ..state }).to_string();
-        Edit { notes: self.draw(rows), state, ..Edit::of(action) }
+        let state = serde_json::to_string(&State { edited: Some((SystemTime::now(), first)), ..state });
+        Edit { notes: self.draw(rows), state: state.unwrap_or_default(), ..Edit::of(action) }
     }
 
     fn notes_wanted(&self) -> usize {

@@ -122,7 +122,9 @@ impl Modifier {
             Element::Slot(slot) => reading.offered(&slot.kind) != 0 || slot.kind.rules.rest,
             Element::Choice(_) => true,
         };
-        let first = uses.len();
+        // Trying the values is slow, so the words go first.
+        let is_said = |element: &Element| matches!(element, Element::Slot(_)) || may_fit(element);
+        let (first, phrasings) = (uses.len(), phrasings.filter(|phrasing| phrasing.is_possible(&is_said)));
         for form in phrasings.flat_map(|phrasing| phrasing.expand(&may_fit)).filter(|form| !form.is_empty()) {
             let starts = match form[0] {
                 Element::Slot(slot) if !slot.kind.rules.rest => reading.offered(&slot.kind),

@@ -73,7 +73,7 @@ impl Phrasing {
         })
     }
 
-    fn is_possible(&self, possible: &impl Fn(&Element) -> bool) -> bool {
+    pub fn is_possible(&self, possible: &impl Fn(&Element) -> bool) -> bool {
         self.0.iter().all(|element| match element {
             Element::Choice(choices) => choices.iter().any(|choice| choice.is_possible(possible)),
             _ => possible(element),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::check_peer;
+use super::memory::TUNABLES;
 use super::message::Message;
 use crate::config::{Paths, Stamp};
 use crate::host::Host;
@@ -20,7 +21,6 @@ const START_LIMIT: Duration = Duration::from_secs(10);
 const RESTART_PAUSE: Duration = Duration::from_millis(30);
 /// An upgrade takes one further try, and so does a crash. More would be a loop.
 const ATTEMPTS: usize = 3;
-const TUNABLES: &str = "GLIBC_TUNABLES";
 const HANGS: &str = "the helper does not answer: `sayso stop` ends it";
 
 /// What a caller does while it waits.
@@ -134,9 +134,6 @@ fn spawn(paths: &Paths) -> Result<Child> {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(Host::travels)) {
         command.env_remove(name);
     }
-    // Huge pages spare a quarter of a millisecond of each answer, and some of the model's time.
-    if std::env::var_os(TUNABLES).is_none() {
-        command.env(TUNABLES, "glibc.malloc.hugetlb=1");
-    }
+    command.envs(Some(TUNABLES).filter(|(name, _)| std::env::var_os(name).is_none()));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("the helper cannot start")
 }

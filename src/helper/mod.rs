@@ -3,6 +3,7 @@
 pub mod client;
 mod heartbeat;
 mod lock;
+mod memory;
 pub mod message;
 pub mod server;
 mod service;

@@ -15,13 +15,13 @@ use anyhow::{Context, Result, anyhow};
 use nix::sys::socket::{MsgFlags, recv};
 use nix::unistd::gethostname;
 
-use super::check_peer;
 use super::client::SILENCE_LIMIT;
 use super::heartbeat::Heartbeat;
 use super::lock::Lock;
 use super::message::Message;
 use super::service::Service;
 use super::watch::until_cut_off;
+use super::{check_peer, memory};
 use crate::config::{Paths, Stamp};
 
 const MAX_CONNECTIONS: usize = 256;
@@ -45,12 +45,7 @@ struct Server {
 pub fn serve(paths: &Paths) -> Result<()> {
     let name = gethostname();
     detach();
-    // Each of glibc's arenas would keep its own free memory.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets a limit, before there are threads.
-    unsafe {
-        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 2)
-    };
+    memory::arrange();
     let Some(lock) = Lock::take(paths)? else { return Ok(()) };
     // With the lock held, any socket here is a dead helper's.
     let _ = fs::remove_file(paths.socket());

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::memory;
 use super::message::Message;
 use crate::answer::{Answer, Answerer};
 use crate::check::{self, Checker};
@@ -54,11 +55,7 @@ fn settle(library: &Weak<Library>) {
     library.upgrade().inspect(|library| library.warm_up());
     check::warm_up();
     // glibc would keep all that parsing the files has freed.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only hands free pages back.
-    unsafe {
-        nix::libc::malloc_trim(0)
-    };
+    memory::release();
 }
 
 impl Service {

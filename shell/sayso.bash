@@ -16,16 +16,22 @@ _sayso_event() {
   printf '\0\0'
 }
 
+# Sets the fields of $edit. A here-string may need room on a disk, and patterns take seven times as long.
+_sayso_split() {
+  local IFS=$'\x1f' options=$-
+  set -f
+  # shellcheck disable=SC2086
+  set -- $edit
+  [[ $options == *f* ]] || set +f
+  action=$1 line=$2 cursor=$3 notes=$5 _sayso_state=$6 typed=${7-}
+}
+
 # Handles the key $1. Fails if the key is to do what it does without sayso.
 _sayso_key() {
-  local edit name field action line cursor notes typed
+  local edit action line cursor notes typed
   # One process fewer than a pipeline.
   edit=$(exec sayso widget < <(_sayso_event "$1")) || return 1
-  # Not with a here-string, which may need room on a disk.
-  for name in action line cursor field notes _sayso_state typed; do
-    field=${edit%%$'\x1f'*} edit=${edit:${#field}+1}
-    printf -v "$name" %s "$field"
-  done
+  _sayso_split
   if [[ $action == accept ]]; then
     READLINE_LINE=${line:-$READLINE_LINE} _sayso_outcome=$_sayso_state _sayso_state=''
     return 1

@@ -1,18 +1,18 @@
 # sayso for fish 3.6 or later. In ~/.config/fish/config.fish:  sayso init fish | source
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
 
-# Each command substitution costs a tenth of a millisecond, so named groups of `string match` set what they can.
-function _sayso_event --argument-names key state
+# Each command substitution costs a tenth of a millisecond, so named groups of `string match` set what they can. The
+# further names are only made local.
+function _sayso_event --argument-names key state names words
     set -g _sayso_before "$(test $key != ran; and commandline)"
     set -l fields op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
-        shell=fish version=$version cwd=$PWD width=$COLUMNS
-    set -l names
+        shell=fish version=$version cwd=$PWD width=$COLUMNS \
+        "env.PATH=$PATH" "env.HOME=$HOME" "env.MANPATH=$MANPATH" "env.NO_COLOR=$NO_COLOR"
     string match --quiet --all --regex '(?m)^(?<names>SAYSO_.*)' -- "$(set --names)"
-    for name in PATH HOME MANPATH NO_COLOR $names
+    for name in $names
         set -a fields "env.$name=$$name"
     end
     # An alias is a function whose description holds its text.
-    set -l words
     string match --quiet --all --regex '(?<!\S)(?<words>[\w.-]+)(?!\S)' -- "$_sayso_before $_sayso_failed"
     for name in $words
         functions --query -- $name; or continue

@@ -197,6 +197,17 @@ fn bash_sees_a_failure_behind_a_hook_that_was_added_later() {
 }
 
 #[test]
+fn bash_expands_no_wildcard_of_an_answer_and_keeps_the_users_own_option() {
+    for (option, printed) in [("set +f", "<echo one>"), ("set -f", "<echo *>")] {
+        let terminal = Terminal::new(Shell::Bash).start(80, option, "");
+        terminal.touch(&["echo one"]);
+        terminal.endpoint.reply("echo *");
+        terminal.submit("greet the room", "C-g").expect_line("echo *").keys(&["C-u"]).expect_line("");
+        terminal.text(r"printf '<%s>\n' echo\ *").enter_later().expect_row(printed);
+    }
+}
+
+#[test]
 fn bash_keeps_its_own_ways_to_park_a_line_and_to_cycle_completions() {
     let terminal = Terminal::new(Shell::Bash).start(80, "bind TAB:menu-complete", "");
     terminal.touch(&["apple", "apricot"]);

@@ -44,7 +44,7 @@ fn with_preferences(request: &Request) -> String {
     let never = request.ruled_out.iter().map(|program| ("never use", program));
     let stances = never.chain(request.preferred.iter().map(|program| ("where it suits, prefer", program)));
     let added = stances
-        .filter(|(_, program)| !request.text.contains(*program))
+        .filter(|(_, program)| !program.split(' ').any(|word| request.text.contains(word)))
         .map(|(stance, program)| format!(" ({stance} {program})"));
     request.text.clone() + &added.collect::<String>()
 }

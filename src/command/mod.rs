@@ -112,8 +112,10 @@ impl Line {
         self.runs(program) || stand_ins.iter().any(|stand_in| self.runs(stand_in))
     }
 
+    /// `program` may have a subcommand: "git checkout".
     pub fn runs(&self, program: &str) -> bool {
-        self.calls.iter().any(|call| call.program == program)
+        let (program, subcommand) = program.split_once(' ').map_or((program, None), |(it, rest)| (it, Some(rest)));
+        self.calls.iter().any(|call| call.program == program && subcommand.is_none_or(|it| call.operand(0) == Some(it)))
     }
 
     /// Every word of the line: arguments, redirection targets and the values of variables.

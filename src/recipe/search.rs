@@ -113,6 +113,11 @@ fn drafts(
         .iter()
         .filter(|(_, fill)| fill.items[0].value.shape() != Shape::Kind)
         .fold(0, |set, (_, fill)| set | fill.taken);
+    let variants = render(compiled, alignment, request, host, is_singular(reading, values));
+    // The "awk" of "using awk" needs no phrasing: a variant that runs it explains it.
+    let is_granted = variants.first().is_some_and(|best| !best.unwanted);
+    let granted = reading.select(|word| is_granted && request.asked_for.contains(&word.token.text));
+    let alignment = &*alignment.explaining(granted, reading);
     let subject = |at: usize| {
         let (name, _) = fills.iter().find(|(_, fill)| fill.taken & bit(at) != 0)?;
         let kind = compiled.slots.iter().find(|known| known.slot.name == **name).map(|known| &*known.slot.kind);
@@ -144,8 +149,7 @@ fn drafts(
     if draft.question.is_some() {
         return vec![draft];
     }
-    let singular = is_singular(reading, values);
-    let variants = render(compiled, alignment, request, host, singular).into_iter().zip(0_u8..);
+    let variants = variants.into_iter().zip(0_u8..);
     let worth_showing =
         variants.filter(|(rendered, rank)| *rank == 0 || !rendered.missing && !rendered.unwanted).take(2);
     let complete = |(rendered, rank): (super::render::Rendered, u8)| {
@@ -187,7 +191,7 @@ fn is_singular(reading: &Reading, values: Tokens) -> bool {
     let is_plural = |token: &Token| {
         token.concept.is_some()
             && !token.is("what")
-            && token.text.len() > 3
+            && (token.text.len() > 3 || token.is("ip"))
             && token.text.ends_with('s')
             && !token.text.ends_with("ss")
     };

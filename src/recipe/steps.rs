@@ -56,6 +56,9 @@ impl Search<'_> {
         (is_marked || has_verb || joint.text != "," && !later[0].firm).then_some(())?;
         (earlier.len() != 2 || !self.request.asked_for.contains(&earlier[1].text)).then_some(())?;
         let first = self.step(earlier, subjects).into_iter().next().filter(is_step)?;
+        // "If that works" rests on the earlier step's status, which a pipe or a fall-back would hide.
+        let is_conditional = pattern!(r"(?i)\b(if|once|on success)\b").is_match(&self.request.text);
+        (!is_conditional || !first.command.contains(['|', ';'])).then_some(())?;
         let cost = if joint.is("then") { 0.0 } else { STEP_COST };
         if pipe::may_follow(earlier, &first.command, later, &self.request.text)
             && let Some(rest) = self.step(later, &[Subject::made(pipe::INPUT)]).into_iter().next().filter(is_step)
@@ -70,6 +73,11 @@ impl Search<'_> {
             own => own,
         };
         let rest = self.steps_from(split + 1, carried, steps - 1).into_iter().next().filter(is_step)?;
+        (rest.command != first.command).then_some(())?;
+        // A later step may open with the earlier one: to upgrade, the lists are updated first.
+        if rest.command.strip_prefix(&first.command).is_some_and(|more| more.starts_with(" && ")) {
+            return Some(Draft { command: rest.command.clone(), ..join(first, "", rest, cost) });
+        }
         let joint = if first.command.ends_with('&') { " " } else { " && " };
         Some(join(first, joint, rest, cost))
     }

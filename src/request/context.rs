@@ -1,8 +1,9 @@
 //! What a token's neighbours, and the files that the request names, say about it.
 
+use super::programs::is_program;
 use super::reader::HOME_FOLDERS;
-use super::table::{Table, forms};
-use super::{Class, Concept, Shape, Token, Value, keys, repository};
+use super::table::forms;
+use super::{Class, Concept, Shape, Token, Value, columns, keys, repository};
 use crate::host::Host;
 use crate::text::pattern;
 
@@ -12,10 +13,10 @@ const MEDIA_FOLDERS: [&str; 3] = ["Music", "Videos", "Movies"];
 pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     split_ports(tokens);
     mark_plural_capitals(tokens);
-    mark_columns(tokens, host);
+    columns::mark(tokens, text, host);
     mark_keys(tokens, host);
     mark_branches(tokens, host);
-    mark_destinations(tokens);
+    mark_places(tokens, text, host);
     mark_absent_paths(tokens);
     unmark_descriptions(tokens);
     unmark_single_files(tokens, text);
@@ -57,20 +58,6 @@ fn mark_plural_capitals(tokens: &mut [Token]) {
     }
 }
 
-fn mark_columns(tokens: &mut [Token], host: &Host) {
-    let files = tokens.iter().filter(|token| token.exists && token.has(Shape::File));
-    let Some(table) = files.map(|file| Table::of(&host.resolve(&file.text))).find(|table| !table.names.is_empty())
-    else {
-        return;
-    };
-    for token in tokens {
-        let Some(column) = table.column(&token.text) else { continue };
-        // In a request about /etc/passwd, "home directory" is no place.
-        token.values.retain(|value| !matches!(value, Value::Spelled(Shape::Folder, _)));
-        token.values.push(Value::Spelled(Shape::Column, column.to_string()));
-    }
-}
-
 fn mark_keys(tokens: &mut [Token], host: &Host) {
     let is_json = |token: &&Token| token.exists && pattern!(r"(?i)\.(nd)?jsonl?$").is_match(&token.text);
     let Some(keys) = tokens.iter().find(is_json).map(|file| keys::of(&host.resolve(&file.text))) else { return };
@@ -103,12 +90,21 @@ fn mark_branches(tokens: &mut [Token], host: &Host) {
     }
 }
 
-/// In "copy it into backups", a folder of that name is the place, and no way to ask for a backup.
-fn mark_destinations(tokens: &mut [Token]) {
+/// In "copy it into backups" and "the last file in reports", a folder of that name is the place, and no mere wording.
+fn mark_places(tokens: &mut [Token], text: &str, host: &Host) {
     for at in 1..tokens.len() {
-        let is_folder = tokens[at].exists && tokens[at].value(Shape::Folder) == Some(&Value::Text(Shape::Folder));
-        if is_folder && tokens[at - 1].text.eq_ignore_ascii_case("into") && !tokens[at].has(Shape::Kind) {
-            (tokens[at].concept, tokens[at].firm) = (None, true);
+        let (link, token) = (tokens[at - 1].text.to_lowercase(), &mut tokens[at]);
+        let is_folder = token.exists && token.value(Shape::Folder) == Some(&Value::Text(Shape::Folder));
+        // "In docker", "in the logs" and "in test mode" name no place.
+        let is_inside = || {
+            matches!(&*link, "in" | "under" | "inside")
+                && token.text.ends_with('s')
+                && text[..token.span.start].to_lowercase().ends_with(&format!("{link} "))
+                && !is_program(&token.text, host)
+                && !token.is_any(&["file", "folder", "kubernetes", "line", "commits", "column"])
+        };
+        if is_folder && !token.has(Shape::Kind) && (link == "into" || is_inside()) {
+            (token.concept, token.firm) = (None, true);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! English, read once into words and typed values. Recipes fill slots from them, and the checker demands them.
 
+mod columns;
 mod context;
 mod idiom;
 mod keys;

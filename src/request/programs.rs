@@ -47,25 +47,39 @@ pub fn is_program(word: &str, host: &Host) -> bool {
 
 /// Words before a list of programs. The first group leaves no doubt that programs follow.
 const BEFORE: &str = concat!(
-    r"(?:^| )(?:(?:but|and|,) )?(?:((?:without|w/o|not|avoid|no) (?:using|calling|running|invoking|relying on|use of)",
-    r"|(?:i |we )?(?:do not|don'?t|never|can'?t|cannot|must not|may not) (?:want to )?(?:use|have|run|call|rely on))",
-    r"|without|w/o|(?:using |with )?neither|anything (?:but|except)|instead of|rather than|other than|no|not(?: with| via)?|avoid(?:ing)?|skip(?:ping)?|there(?:'s| is) no|sans)",
+    r"(?:^| )(?:(?:but|and|,) )?(?:please )?(?:((?:without|w/o|not|avoid|no|refrain from) ",
+    r"(?:using|calling|running|invoking|relying on|use of|parsing|piping (?:it )?(?:to|into|through))",
+    r"|(?:i |we )?(?:do not|don'?t|never|can'?t|cannot|must not|may not) (?:want to )?",
+    r"(?:use|have|run|call|rely on|stand|pipe (?:it )?(?:to|into|through)))",
+    r"|without|w/o|(?:using |with )?(?:neither|(?:any|some)thing (?:but|except|besides|other than))|instead of|rather than",
+    r"|(?:this|the|that) (?:machine|box|system|server|host|image|container|vm) (?:has no|lacks|does(?:n'?t| not) (?:have|allow|support))",
+    r"|(?:i|we)(?: have|'ve)(?: got)? no|other than|no|not(?: with| via)?|avoid(?:ing)?|skip(?:ping)?|there(?:'?s| is) no|sans)",
     r"(?: the| any| either)?$",
 );
 /// Words after one.
 const AFTER: &str = concat!(
-    r"^(?:command |tool )?(?:(?:is|are) )?(?:(?:isn'?t|aren'?t|not) (?:installed|available|allowed|there|an option)",
-    r"|, command not found|not found|aliased|unavailable|off limits|off the table|forbidden|banned|(?:doesn'?t|does not) (?:exist|work)",
+    r"^(?:command |tool )?(?:(?:is|are) )?(?:(?:isn'?t|aren'?t|not) ",
+    r"(?:installed|available|allowed|there|an option|present|usable|supported|a thing|to be used|here",
+    r"|(?:on|in) (?:this|my) (?:machine|box|system|server|host|image|container|vm|laptop|path))",
+    r"|(?:,|says) command not found|not found|aliased|unavailable|off limits|off the table|forbidden|banned",
+    r"|(?:doesn'?t|does not) (?:exist|work)",
     // But not in "find broken links".
-    r"|(?:is|are) (?:missing|broken)|(?:missing|broken)(?: here)?(?: [,;]|$))(?: here)?",
+    r"|(?:is|are) (?:both )?(?:missing|broken|gone)|(?:missing|broken)(?: here)?(?: [,;]|$))",
 );
+/// What may close either phrase.
+const REMARK: &str = concat!(
+    r"^(?:(?:command|tool|builtin|installed|available|allowed)\b ?)?",
+    r"(?:here\b|(?:on|in) this (?:machine|box|system|server|host|image|container|vm|laptop)\b)?",
+);
+/// Commands of git that do each other's jobs, and so are ruled out by their own names: "use switch, not checkout".
+const RIVALS_IN_GIT: [&str; 4] = ["checkout", "switch", "restore", "reset"];
 
 /// Takes the phrases that rule programs out from `pieces`, and returns those programs.
 pub(super) fn take_ruled_out(pieces: &mut Vec<Piece>, host: &Host) -> Vec<String> {
     let mut ruled_out = Vec::new();
     let mut at = 0;
     while at < pieces.len() {
-        match ruling(pieces, at, host) {
+        match git_ruling(pieces, at).or_else(|| ruling(pieces, at, host)) {
             Some((programs, phrase)) => {
                 ruled_out.extend(programs);
                 at = phrase.start;
@@ -85,6 +99,19 @@ fn joined(pieces: &[Piece]) -> String {
     pieces.iter().map(|piece| piece.lower.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+/// As `ruling`, for one of `RIVALS_IN_GIT` at the end of a clause.
+fn git_ruling(pieces: &[Piece], at: usize) -> Option<(Vec<String>, Range<usize>)> {
+    let command = RIVALS_IN_GIT.into_iter().find(|it| *it == pieces[at].lower)?;
+    pieces.get(at + 1).is_none_or(|next| matches!(&*next.lower, "," | ";" | "please")).then_some(())?;
+    pieces.iter().any(|piece| matches!(&*piece.lower, "git" | "branch" | "checkout")).then_some(())?;
+    let start = at - usize::from(at > 0 && pieces[at - 1].lower == "git");
+    let before =
+        pattern!(BEFORE).find(&joined(&pieces[start.saturating_sub(7)..start]))?.as_str().split_whitespace().count();
+    // "Clone it with no checkout" asks for an option.
+    let is_command = start < at || matches!(&*pieces[at - 1].lower, "not" | "of" | "than" | "using" | "use");
+    is_command.then(|| (vec![format!("git {command}")], start - before..at + 1))
+}
+
 /// The programs in a list that starts at `start`, and the whole phrase, if it rules them out.
 fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, Range<usize>)> {
     let word = |at: usize| pieces.get(at).map_or("", name);
@@ -95,7 +122,7 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
     let may_follow = pieces[start..]
         .iter()
         .take(12)
-        .any(|piece| pattern!(r"^(isn|aren|not|ali|miss|una|off|forb|ban|bro|does)").is_match(&piece.lower));
+        .any(|piece| pattern!(r"^(isn|aren|not|ali|miss|una|off|forb|ban|bro|does|gone)").is_match(&piece.lower));
     if before.is_none() && !may_follow {
         return None;
     }
@@ -115,7 +142,7 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
         let mut following = pieces[at..].iter().map(|piece| piece.lower.as_str());
         following.next().is_none_or(|next| {
             matches!(next, "," | ";" | "-" | "—" | "or" | "and" | "nor" | "command" | "installed" | "available" | "to")
-                || matches!(next, "here" | "on" | "since" | "because" | "as" | "allowed")
+                || matches!(next, "here" | "on" | "tool" | "builtin" | "since" | "because" | "as" | "allowed")
                 || next == "in" && following.next() == Some("this")
                 || VOCABULARY.is_filler(next) && !is_article(next)
         })
@@ -139,16 +166,18 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
         programs.push(word(next).to_owned());
         end = next + 1;
     }
-    let trailing = joined(&pieces[end..]);
-    if let Some(after) = pattern!(AFTER).find(&trailing) {
-        return Some((programs, start..end + words_in(after.as_str())));
+    let past_remark =
+        |at: usize| at + pattern!(REMARK).find(&joined(&pieces[at..])).map_or(0, |it| words_in(it.as_str()));
+    if let Some(after) = pattern!(AFTER).find(&joined(&pieces[end..])) {
+        let end = past_remark(end + words_in(after.as_str()));
+        // In "nginx is gone, start it", the program is what the request is about.
+        let is_subject =
+            pattern!(r"\b((re)?(start|install)|get|fix) it( again| back)?$").is_match(&joined(&pieces[end..]));
+        return (!is_subject).then_some((programs, start..end));
     }
     let opening = start - words_in(&before?[0]);
     let names_a_file = host.resolve(word(start)).exists();
-    let remark = pattern!(r"^(?:(?:command|installed|available|allowed)(?: here)?|in this (?:container|image|vm))")
-        .find(&trailing);
-    (certain || !names_a_file && (opening == 0 || ends_clause(end)))
-        .then(|| (programs, opening..end + remark.map_or(0, |remark| words_in(remark.as_str()))))
+    (certain || !names_a_file && (opening == 0 || ends_clause(end))).then(|| (programs, opening..past_remark(end)))
 }
 
 /// The programs in "using awk", "use rsync to", "with jq" and a last ", cut only".
@@ -157,8 +186,10 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
         let program = name(&pieces[at]);
         let next = pieces.get(at + 1).map_or("", |piece| piece.lower.as_str());
         let closes = matches!(next, "" | "," | ";" | "to" | "command" | "please" | "only" | "instead");
+        let is_last = pieces.iter().skip(at + 2).all(|piece| VOCABULARY.is_filler(&piece.lower));
         let is_cue = match pieces[at - 1].lower.as_str() {
             "use" | "using" | "via" => closes || at == 1,
+            "plain" => closes && VOCABULARY.is_tool(program) && program != "bash",
             "with" => {
                 (closes || at == 1)
                     && next != "to"
@@ -167,7 +198,7 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
                         .iter()
                         .any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it)))
             }
-            "," | ";" => next == "only" && at + 2 == pieces.len(),
+            "," | ";" => is_last && (next == "only" || next == "please" && matches!(program, "awk" | "sed" | "perl")),
             _ => false,
         };
         is_cue && !VOCABULARY.is_ordinary_program(program) && is_program(program, host)

@@ -67,6 +67,13 @@ fn programs_are_ruled_out() {
         ("curl is broken, fetch it", &["curl"]),
         ("copy it with cp, rsync isnt available", &["rsync"]),
         ("curl, wget aren't installed", &["curl", "wget"]),
+        ("fetch it, this container has no wget", &["wget"]),
+        ("unzip is not on this server, open a.zip", &["unzip"]),
+        ("first line of a.txt without piping to head", &["head"]),
+        ("curl is gone, install it again", &[]),
+        ("go to the next branch with checkout, not switch", &["git switch"]),
+        ("unstage a.txt without git reset", &["git reset"]),
+        ("git clone it without checkout", &[]),
     ] {
         assert_eq!(read(text).ruled_out, expected, "{text}");
     }
@@ -114,10 +121,30 @@ fn capitals_lose_their_plural_only_where_sought() {
 }
 
 #[test]
-fn a_word_after_into_is_the_folder_of_that_name() {
+fn a_word_in_the_place_of_a_folder_is_the_folder_of_that_name() {
+    for (text, name) in [("copy it into archive", "archive"), ("newest file in reports", "reports")] {
+        let folder = tempfile::tempdir().unwrap();
+        let certain = || values(&Request::read(text, &host(folder.path())).unwrap());
+        assert!(certain().is_empty());
+        std::fs::create_dir(folder.path().join(name)).unwrap();
+        assert_eq!(certain(), [format!("Folder {name}")]);
+    }
+}
+
+#[test]
+fn a_remark_on_a_column_is_no_condition() {
     let folder = tempfile::tempdir().unwrap();
-    let certain = || values(&Request::read("copy it into archive", &host(folder.path())).unwrap());
-    assert!(certain().is_empty());
-    std::fs::create_dir(folder.path().join("archive")).unwrap();
-    assert_eq!(certain(), ["Folder archive"]);
+    std::fs::write(folder.path().join("a.csv"), "shop,item,cost\n").unwrap();
+    for (text, expected) in [
+        ("mean cost per shop in a.csv (shop col 1, cost col 3)", "mean cost per shop in a.csv"),
+        ("sum costs in a.csv, cost is the third column", "sum costs in a.csv"),
+        ("sum cost (column 3) in a.csv", "sum cost in a.csv"),
+        ("sum cost (column 2) in a.csv", "sum column 2 in a.csv"),
+        ("mean rent in b.tsv, rent is field 4", "mean field 4 in b.tsv"),
+        ("sum (column 4) in b.tsv", "sum column 4 in b.tsv"),
+        ("rows of b.tsv where rent is column 4", "rows of b.tsv where rent column 4"),
+    ] {
+        let tokens = Request::read(text, &host(folder.path())).unwrap().tokens;
+        assert_eq!(tokens.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" "), expected);
+    }
 }

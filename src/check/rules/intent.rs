@@ -9,7 +9,9 @@ use crate::text::pattern;
 
 pub fn programs(case: &Case, findings: &mut Vec<Finding>) {
     let Some(request) = case.request else { return };
-    let runs = |program: &str| case.line.calls.iter().any(|call| FACTS.are_same(&call.program, program));
+    let runs = |program: &str| {
+        case.line.runs(program) || case.line.calls.iter().any(|call| FACTS.are_same(&call.program, program))
+    };
     for program in request.ruled_out.iter().filter(|program| runs(program)) {
         let finding = Finding::wrong("ruled-out", format!("it runs {program}, which the request rules out"));
         let is_plain_sudo =

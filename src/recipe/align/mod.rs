@@ -3,6 +3,7 @@
 
 mod slots;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::compiled::{CommandSlot, Compiled, Recipe};
@@ -57,6 +58,18 @@ pub struct Alignment<'a> {
     pub cost: f32,
     /// The part of the cost that is for slots left blank.
     pub blanks: f32,
+}
+
+impl Alignment<'_> {
+    /// With these `tokens` explained too.
+    pub fn explaining(&self, tokens: Tokens, reading: &Reading) -> Cow<'_, Self> {
+        let mut alignment = Cow::Borrowed(self);
+        if self.unexplained & tokens != 0 {
+            alignment.to_mut().cost -= reading.leftover(self.unexplained & tokens);
+            alignment.to_mut().unexplained &= !tokens;
+        }
+        alignment
+    }
 }
 
 /// One recipe against one request.

@@ -3,7 +3,8 @@
 cargo build --release --example adapter-briefs
 PYTHONPATH=benches/accuracy confidence.py target/release/examples/adapter-briefs BATCH.jsonl...
 
-It learns from the adapter's pairs, whose command is the draft wherever that is right, and from the batches named.
+It learns from the batches named, and from the quarter of the adapter's pairs that the encoder was not trained on. A pair's
+command is the draft wherever that is right.
 """
 
 import argparse
@@ -33,7 +34,7 @@ def cases(briefs: Path, batches: list[Path]) -> list[Case]:
     """Each draft's signs, whether it is right, and its weight."""
     pairs = [
         line.split("\t") for path in sorted(HERE.glob("adapter/pairs/*.tsv")) for line in path.read_text().splitlines()
-    ]
+    ][::4]
     described = zip(pairs, describe(briefs, [request for request, _ in pairs]), strict=True)
     found = [(it["signs"], it["brief"]["draft"] == command, 1.0) for (_, command), it in described if it["signs"]]
     tasks = [task for batch in batches for task in score.load(batch)]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import grammar
+from drafts import Drafts, Label, pairs
 from grammar import Recipe, Text
 
 HERE = Path(__file__).parent
@@ -35,6 +36,8 @@ class Sample:
     words: tuple[Word, ...]
     recipe: int
     """One past the last recipe stands for "none of these"."""
+    is_meant: bool = True
+    """Otherwise the recipe fails the request, and only the roles are to be learned."""
 
 
 def is_held_out(recipe_id: str, position: int) -> bool:
@@ -82,12 +85,16 @@ def _read(texts: list[tuple[Text, int]], reader: Path) -> list[tuple[Word, ...]]
 
 
 class Corpus:
-    def __init__(self, reader: Path, chance: random.Random) -> None:
+    def __init__(self, reader: Path, drafter: Path, chance: random.Random) -> None:
         self.chance = chance
         self.recipes = grammar.recipes()
         self.ids: list[str] = [recipe.source["id"] for recipe in self.recipes]
+        self.numbers = {recipe_id: number for number, recipe_id in enumerate(self.ids)}
         written, held_out = self._written()
-        values = (text.text[first:end] for text, _, _ in written for first, end in text.values)
+        unclear = [it.request for it in written if self._text(it)[1] == UNLABELLED]
+        drafts = Drafts(drafter, unclear + [request for request, _ in pairs()])
+        written += drafts.labels(pairs(), written, " ".join(recipe.template for recipe in self.recipes))
+        values = (it.request[first:end] for it in written for first, end in self._text(it)[0].values)
         self.names = sorted({value.lower() for value in values if value.isalpha()})
         # A recipe that takes many modifiers answers many kinds of request.
         spoken = [
@@ -100,7 +107,12 @@ class Corpus:
             read = _read([(text, role) for text, role, _ in labelled], reader)
             return [Sample(words, number) for words, (_, _, number) in zip(read, labelled, strict=True) if words]
 
-        self.written, self.spoken, self.held_out = samples(written), samples(spoken), samples(held_out)
+        unrelated = (HERE / "unrelated.txt").read_text().splitlines()
+        self.written = self._samples([it for it in written if it.is_right], reader, drafts)
+        self.written += samples([(Text(line), CONDITION, len(self.ids)) for line in unrelated])
+        # A draft can differ from a pair's command and still be right, so these labels are used sparingly.
+        self.failed = self._samples([it for it in written if not it.is_right], reader, drafts)[::2]
+        self.spoken, self.held_out = samples(spoken), self._samples(held_out, reader, drafts)
         needed = [
             (at, it) for at, sample in enumerate(self.spoken) for it in self.recipes[sample.recipe].needed(chance)
         ]
@@ -122,32 +134,41 @@ class Corpus:
         for sample in self.written + self.spoken:
             self.concepts[sample.recipe].update({it.concept for it in sample.words if it.role in (WORDING, UNLABELLED)})
 
-    def _written(self) -> tuple[list[tuple[Text, int, int]], list[tuple[Text, int, int]]]:
-        """The examples, paraphrases and unrelated requests to train on, and the paraphrases that are held out."""
-        numbers = {recipe_id: number for number, recipe_id in enumerate(self.ids)}
-
-        def label(request: str, command: str, number: int) -> tuple[Text, int, int]:
-            # With a modifier in play, nothing tells its words from the recipe's.
-            role = UNLABELLED if _is_modified(command, self.recipes[number]) else WORDING
-            return _with_values(request, command, self.recipes[number]), role, number
-
+    def _written(self) -> tuple[list[Label], list[Label]]:
+        """The examples and paraphrases to train on, and the paraphrases that are held out."""
         written = [
-            label(example["say"], example["want"], number)
-            for number, recipe in enumerate(self.recipes)
+            Label(example["say"], example["want"], recipe.source["id"])
+            for recipe in self.recipes
             for example in recipe.source.get("examples", [])
         ]
-        held_out: list[tuple[Text, int, int]] = []
+        held_out: list[Label] = []
         for recipe_id, command, requests in _paraphrases():
-            for position, request in enumerate(requests if recipe_id in numbers else []):
+            for position, request in enumerate(requests if recipe_id in self.numbers else []):
                 into = held_out if is_held_out(recipe_id, position) else written
-                into.append(label(request, command, numbers[recipe_id]))
-        unrelated = (HERE / "unrelated.txt").read_text().splitlines()
-        return written + [(Text(line), CONDITION, len(self.ids)) for line in unrelated], held_out
+                into.append(Label(request, command, recipe_id))
+        return written, held_out
+
+    def _text(self, label: Label) -> tuple[Text, int]:
+        """The request with its values, and the role of its other words."""
+        recipe = self.recipes[self.numbers[label.recipe_id]]
+        # With a modifier in play, nothing tells its words from the recipe's.
+        role = WORDING if label.is_right and not _is_modified(label.command, recipe) else UNLABELLED
+        return _with_values(label.request, label.command, recipe), role
+
+    def _samples(self, labels: list[Label], reader: Path, drafts: Drafts) -> list[Sample]:
+        def sample(label: Label, words: tuple[Word, ...]) -> Sample:
+            left_out, role = drafts.left_out(label), WORDING if label.is_right else CONDITION
+            is_open = (it.role == UNLABELLED and it.concept is not None and it.text in left_out for it in words)
+            words = tuple(replace(it, role=role) if takes else it for it, takes in zip(words, is_open, strict=True))
+            return Sample(words, self.numbers[label.recipe_id], label.is_right)
+
+        read = _read([self._text(label) for label in labels], reader)
+        return [sample(label, words) for label, words in zip(labels, read, strict=True) if words]
 
     def epoch(self) -> list[Sample]:
         """Every written request and some spoken ones, each changed in ways that keep its recipe."""
         spoken = self.chance.sample(self.spoken, len(self.spoken) // 4)
-        return [self._extend(self._vary(sample)) for sample in self.written + spoken]
+        return [self._extend(self._vary(sample)) for sample in self.written + spoken] + self.failed
 
     def _vary(self, sample: Sample) -> Sample:
         def vary(word: Word) -> Word:
@@ -186,6 +207,8 @@ class Corpus:
         """The words' roles, were the request taken for `rival`: what tells the two apart is then a condition."""
 
         def role(word: Word) -> int:
+            if not sample.is_meant:
+                return UNLABELLED
             if word.role != WORDING or self.concepts[rival][word.concept]:
                 return word.role
             return CONDITION if self.concepts[sample.recipe][word.concept] > 1 else UNLABELLED

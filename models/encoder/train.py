@@ -18,7 +18,6 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SEED = 1
 WIDTH = 384
 RANK = 24
@@ -67,9 +66,9 @@ class Encoder(nn.Module):
             for word in sample.words:
                 firsts.append((row, min(len(pieces), MAX_PIECES - 1)))
                 pieces += self.pieces(word.text)
-            rows.append(torch.tensor([*pieces[: MAX_PIECES - 1], self.edges[1]], device="cpu"))
-        padded = nn.utils.rnn.pad_sequence(rows, batch_first=True).to(DEVICE)
-        with torch.autocast(DEVICE, torch.bfloat16):
+            rows.append(torch.tensor([*pieces[: MAX_PIECES - 1], self.edges[1]]))
+        padded = nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        with torch.autocast("cpu", torch.bfloat16):
             states = self.bert(padded, attention_mask=padded > 0).last_hidden_state.float()
         requests = functional.normalize((states * (padded > 0)[..., None]).sum(1))
         return requests, states[[row for row, _ in firsts], [column for _, column in firsts]]
@@ -136,10 +135,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("reader", type=Path, help="the encoder-words example, built")
     parser.add_argument("drafter", type=Path, help="the encoder-drafts example, built")
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--checkpoint", type=Path, help="written after each epoch; training resumes from it")
     args = parser.parse_args()
-    torch.set_default_device(DEVICE)
     torch.manual_seed(SEED)
     corpus = Corpus(args.reader, args.drafter, random.Random(SEED))
     encoder = Encoder(len(corpus.ids) + 1)
@@ -147,7 +145,7 @@ def main() -> None:
     optimiser = torch.optim.AdamW([{"params": adapter}, {"params": [encoder.recipes]}], weight_decay=0.0, fused=True)
     done = 0
     if args.checkpoint and args.checkpoint.exists():
-        done, weights, moments = torch.load(args.checkpoint, map_location=DEVICE)
+        done, weights, moments = torch.load(args.checkpoint)
         encoder.load_state_dict(weights, strict=False)
         optimiser.load_state_dict(moments)
     else:

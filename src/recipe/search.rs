@@ -117,7 +117,10 @@ fn drafts(
     // The "awk" of "using awk" needs no phrasing: a variant that runs it explains it.
     let is_granted = variants.first().is_some_and(|best| !best.unwanted);
     let granted = reading.select(|word| is_granted && request.asked_for.contains(&word.token.text));
-    let alignment = &*alignment.explaining(granted, reading);
+    // Nor does the "save" that opens a request, far from the file that it saves to.
+    let is_saved = fills.iter().any(|(name, _)| &***name == "saved");
+    let saves = is_saved && reading.words[0].token.is_any(&["save", "write", "export", "dump"]);
+    let alignment = &*alignment.explaining(granted | Tokens::from(saves), reading);
     let subject = |at: usize| {
         let (name, _) = fills.iter().find(|(_, fill)| fill.taken & bit(at) != 0)?;
         let kind = compiled.slots.iter().find(|known| known.slot.name == **name).map(|known| &*known.slot.kind);

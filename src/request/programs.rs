@@ -169,11 +169,11 @@ fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, R
     let past_remark =
         |at: usize| at + pattern!(REMARK).find(&joined(&pieces[at..])).map_or(0, |it| words_in(it.as_str()));
     if let Some(after) = pattern!(AFTER).find(&joined(&pieces[end..])) {
-        let end = past_remark(end + words_in(after.as_str()));
+        let (complaint, end) = (end, past_remark(end + words_in(after.as_str())));
         // In "nginx is gone, start it", the program is what the request is about.
         let is_subject =
             pattern!(r"\b((re)?(start|install)|get|fix) it( again| back)?$").is_match(&joined(&pieces[end..]));
-        return (!is_subject).then_some((programs, start..end));
+        return Some(if is_subject { (Vec::new(), complaint..end) } else { (programs, start..end) });
     }
     let opening = start - words_in(&before?[0]);
     let names_a_file = host.resolve(word(start)).exists();

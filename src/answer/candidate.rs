@@ -11,7 +11,7 @@ use crate::request::Request;
 // The figures here were set on batches that had been scored; `docs/accuracy.md` names them.
 
 /// An answer with less chance than this is marked as a guess, and one with less than the next is not offered.
-const SURE_RECIPE: f32 = 0.6;
+const SURE_RECIPE: f32 = 0.63;
 const SURE_MODEL: f32 = 0.68;
 const LEAST_CHANCE: f32 = 0.04;
 /// A model's answer has this chance, times e to the minus this much for each unit of its own surprise.

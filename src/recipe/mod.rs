@@ -28,7 +28,7 @@ mod template;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
-use crate::request::Request;
+use crate::request::{Class, Request};
 pub use compiled::Recipe;
 pub use doubt::Doubt;
 pub use library::{Library, recipe_files, users_recipe_files};
@@ -83,6 +83,11 @@ impl Library {
         if !drafts.first().is_some_and(|best| best.is_sure() && best.cost < TYPO_COST)
             && let Some(mended) = request.mended(host, |word| self.lexicon.mend(word))
         {
+            // A misspelt "except" is no mere wording.
+            let negations = |it: &Request| it.tokens.iter().filter(|it| it.class() == Some(Class::Negation)).count();
+            if negations(&mended) > negations(request) {
+                drafts.retain(|draft| draft.fit.passed_words == 0);
+            }
             let more = Search { library: self, request: &mended, host }.drafts();
             drafts.extend(more.into_iter().map(|draft| Draft { cost: draft.cost + TYPO_COST, ..draft }));
             drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));

@@ -73,7 +73,8 @@ impl Search<'_> {
             own => own,
         };
         let rest = self.steps_from(split + 1, carried, steps - 1).into_iter().next().filter(is_step)?;
-        (rest.command != first.command).then_some(())?;
+        // What the earlier step does already is a remark on it, and no further step.
+        (first.command != rest.command && !first.command.starts_with(&format!("{} |", rest.command))).then_some(())?;
         // A later step may open with the earlier one: to upgrade, the lists are updated first.
         if rest.command.strip_prefix(&first.command).is_some_and(|more| more.starts_with(" && ")) {
             return Some(Draft { command: rest.command.clone(), ..join(first, "", rest, cost) });

@@ -92,7 +92,11 @@ pub(super) fn take_ruled_out(pieces: &mut Vec<Piece>, host: &Host) -> Vec<String
 }
 
 fn name(piece: &Piece) -> &str {
-    if piece.quoted { &piece.text } else { &piece.lower }
+    match &*piece.lower {
+        _ if piece.quoted => &piece.text,
+        "ripgrep" => "rg",
+        word => word,
+    }
 }
 
 fn joined(pieces: &[Piece]) -> String {

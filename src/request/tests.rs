@@ -70,6 +70,7 @@ fn programs_are_ruled_out() {
         ("fetch it, this container has no wget", &["wget"]),
         ("unzip is not on this server, open a.zip", &["unzip"]),
         ("first line of a.txt without piping to head", &["head"]),
+        ("search for it, ripgrep isn't on this box", &["rg"]),
         ("curl is gone, install it again", &[]),
         ("go to the next branch with checkout, not switch", &["git switch"]),
         ("unstage a.txt without git reset", &["git reset"]),

@@ -62,9 +62,11 @@ fn a_running_helper_takes_it_up() {
 fn it_never_passes_over_an_exception_or_a_value() {
     let home = Home::new();
     install(&home);
-    for request in
-        ["delete the log files except the ones my boss wants", "show the uptime of the mainframe in report.xyz"]
-    {
+    for request in [
+        "delete the log files except the ones my boss wants",
+        "show the uptime of the mainframe in report.xyz",
+        "delete the log files exept my boss's",
+    ] {
         assert!(!is_sure(&home.ask(request)), "{request}");
     }
 }

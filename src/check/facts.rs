@@ -18,7 +18,7 @@ impl Words {
     }
 
     pub fn has(&self, word: &str) -> bool {
-        self.iter().any(|listed| listed == word)
+        self.0.contains(word) && self.iter().any(|listed| listed == word)
     }
 }
 

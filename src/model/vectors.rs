@@ -82,7 +82,7 @@ pub fn attend<'a, const WIDTH: usize>(
 #[inline]
 pub fn scale(values: &[f32], range: f32) -> f32 {
     // Of floats with no sign, the bits are in the same order, and their maximum is a vector instruction.
-    let largest = values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
+    let largest = values.iter().map(|value| value.abs().to_bits()).fold(0, u32::max);
     f32::from_bits(largest).max(f32::MIN_POSITIVE * range) / range
 }
 

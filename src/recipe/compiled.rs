@@ -1,14 +1,14 @@
 //! A recipe ready to match. Its commands and modifiers are compiled when a request first comes near it, so that start-up stays quick.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashSet;
 
 use super::format;
 use super::lexicon::Lexicon;
 use super::modifier::Modifiers;
-use super::phrasing::{Element, Phrasing};
+use super::phrasing::{Element, Phrasings};
 use super::slot::{Scope, Slot};
 use super::template::Template;
 use crate::host::Userland;
@@ -27,7 +27,7 @@ const MAX_COMMAND_BYTES: usize = 64 << 10;
 pub struct Topic {
     pub file: String,
     pub is_users: bool,
-    pub context: String,
+    pub context: Vec<Concept>,
     pub scope: Scope,
 }
 
@@ -40,7 +40,7 @@ pub struct Family {
 pub struct Recipe {
     pub source: format::Recipe,
     pub topic: Arc<Topic>,
-    pub phrasings: Vec<Phrasing>,
+    pub phrasings: Phrasings,
     /// The words that it explains wherever they stand, sorted.
     pub words: Vec<Concept>,
     /// It has a slot that takes the rest of a request.
@@ -72,21 +72,24 @@ impl Recipe {
         ensure!(!source.id.is_empty() && !source.say.is_empty(), "it needs `id` and `say`");
         ensure!(source.command.is_empty() == source.question.is_some(), "it needs either `command` or `question`");
         source.needs.iter_mut().for_each(|name| name.make_ascii_lowercase());
-        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, &topic.scope, lexicon));
-        let phrasings: Vec<Phrasing> = phrasings.collect::<Result<_>>()?;
-        let (mut words, mut takes_rest) = (Vec::new(), false);
-        for phrasing in &phrasings {
-            phrasing.walk(&mut |element| match element {
+        let phrasings = Phrasings::parse(source.say.iter(), Class::Plain, &topic.scope, &mut |it| lexicon.note(it))?;
+        let (mut words, mut takes_rest) = (Vec::with_capacity(phrasings.elements().len()), false);
+        for program in source.command.iter().filter_map(|variant| leading_program(variant.template())) {
+            lexicon.read(program, &mut words);
+        }
+        words.retain(|word| word.class() == Class::Plain);
+        for element in phrasings.elements() {
+            match element {
                 Element::Word(concept, _) => words.push(*concept),
                 Element::Slot(slot) => takes_rest |= slot.kind.rules.rest,
-                Element::Choice(_) => {}
-            });
+                Element::Group(_) => {}
+            }
         }
-        [&source.also, &topic.context].into_iter().for_each(|text| lexicon.read_loosely(text, &mut words));
-        let programs = source.command.iter().filter_map(|variant| leading_program(variant.template()));
-        words.extend(programs.flat_map(|program| lexicon.read(program)).filter(|it| it.class() == Class::Plain));
+        lexicon.read_loosely(&source.also, &mut words);
+        words.extend(&topic.context);
         words.sort_unstable();
         words.dedup();
+        words.shrink_to_fit();
         Ok(Self { source, topic, phrasings, words, takes_rest, compiled: OnceLock::new() })
     }
 
@@ -94,7 +97,7 @@ impl Recipe {
     pub fn families(&self) -> impl Iterator<Item = &str> {
         let templates = self.source.command.iter().flat_map(|variant| variant.template().split("{@").skip(1));
         let included = templates.filter_map(|rest| rest.split('}').next());
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let all = included.chain(self.source.uses.iter().map(String::as_str)).chain([UNIVERSAL_FAMILY]);
         all.filter(move |name| seen.insert(*name))
     }
@@ -164,15 +167,11 @@ impl Compiled {
             }
         }
         ensure!(slots.len() <= MAX_SLOTS, "it has over {MAX_SLOTS} slots");
-        let mut stray = None;
-        for phrasing in &recipe.phrasings {
-            phrasing.walk(&mut |element| match element {
-                Element::Slot(slot) if !slots.iter().any(|known| known.slot.name == slot.name) => stray = Some(slot),
-                _ => {}
-            });
-        }
-        if let Some(slot) = stray {
-            anyhow::bail!("{{{}}} is in a phrasing but not in the command", slot.name);
+        for element in recipe.phrasings.elements() {
+            if let Element::Slot(Slot { name, .. }) = element {
+                let is_used = slots.iter().any(|known| known.slot.name == *name);
+                ensure!(is_used, "{{{name}}} is in a phrasing but not in the command");
+            }
         }
         let makes = source.makes.as_ref().map(|text| Template::parse(text, scope)).transpose()?;
         Ok(Self { variants, slots, makes, modifiers })

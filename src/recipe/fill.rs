@@ -1,6 +1,6 @@
 //! Which tokens at some place can fill a slot: one value, a choice, a list or a phrase.
 
-use super::reading::{DOUBT, Familiarity, Reading, Tokens, bit};
+use super::reading::{DOUBT, Familiarity, Reading, Tokens, bit, positions};
 use super::slot::SlotType;
 use super::support::{Cues, WORDS};
 use crate::request::{Class, Concept, Shape, VOCABULARY, Value};
@@ -58,18 +58,23 @@ impl SlotType {
         Some(fill)
     }
 
-    pub fn takes_token(&self, reading: &Reading, at: usize) -> bool {
-        let is_grammar = |value: &Value| {
+    /// The tokens that the slot could take, given the right place.
+    pub fn takeable(&self, reading: &Reading) -> Tokens {
+        let is_grammar = |at: usize, value: &Value| {
+            if value.shape() != Shape::Word {
+                return false;
+            }
             let word = &reading.words[at];
             let is_named = at > 0
                 && reading.concept(at - 1).is_some_and(|it| WORDS.naming.contains(&it) || WORDS.quoting.contains(&it));
-            value.shape() == Shape::Word
-                && !is_named
-                && word.class != Some(Class::Plain)
-                && word.familiarity != Familiarity::LikelyName
+            !is_named && word.class != Some(Class::Plain) && word.familiarity != Familiarity::LikelyName
         };
-        self.accepted(reading, at, |value| !is_grammar(value)).is_some()
-            || self.choice(reading, at, Tokens::MAX).is_some()
+        let may_choose = self.choices.iter().any(|(concepts, _)| reading.says(concepts[0]));
+        let takes = |at: &usize| {
+            self.accepted(reading, *at, |value| !is_grammar(*at, value)).is_some()
+                || may_choose && self.choice(reading, *at, Tokens::MAX).is_some()
+        };
+        positions(if may_choose { reading.all() } else { reading.shaped(&self.takes) }).filter(takes).map(bit).sum()
     }
 
     fn choice(&self, reading: &Reading, at: usize, free: Tokens) -> Option<Fill> {

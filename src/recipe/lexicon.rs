@@ -12,15 +12,24 @@ pub struct Lexicon {
     spellings: HashMap<String, Concept>,
     /// In how many files each meaning occurs.
     concepts: HashMap<Concept, usize>,
+    /// Those of the file that is being read.
+    in_file: FxHashSet<Concept>,
 }
 
 impl Lexicon {
-    /// The meanings in a recipe's text, whose words are remembered.
-    pub fn read(&mut self, text: &str) -> Vec<Concept> {
-        VOCABULARY.concepts_with(text, &mut |word| match self.spellings.get(word) {
+    /// The meaning of a recipe's `word`, which is remembered.
+    pub fn note(&mut self, word: &str) -> Concept {
+        let concept = match self.spellings.get(word) {
             Some(concept) => *concept,
             None => *self.spellings.entry(word.to_owned()).or_insert(Concept::of(word)),
-        })
+        };
+        self.in_file.insert(concept);
+        concept
+    }
+
+    /// Adds the meanings in a recipe's text to `concepts`.
+    pub fn read(&mut self, text: &str, concepts: &mut Vec<Concept>) {
+        VOCABULARY.read(text, &mut |word| self.note(word), |concept| concepts.push(concept));
     }
 
     /// Every meaning that a run of the words in `text` may have, whatever its slots and brackets.
@@ -30,18 +39,22 @@ impl Lexicon {
             .map(|part| part.rsplit('}').next().unwrap_or(part))
             .flat_map(|part| part.split(['(', ')', '[', ']', '|', ',']))
         {
-            concepts.extend(self.read(run));
+            self.read(run, concepts);
             if run.trim().contains(' ') {
-                run.split(' ').for_each(|word| concepts.extend(self.read(word)));
+                run.split(' ').for_each(|word| self.read(word, concepts));
             }
         }
     }
 
-    /// Adds the words of one file. Only built-in files make a word a term, so that a user's file cannot change others' answers.
-    pub fn merge(&mut self, other: Self, is_built_in: bool) {
-        for concept in other.spellings.values().collect::<FxHashSet<_>>() {
-            *self.concepts.entry(*concept).or_default() += usize::from(is_built_in);
+    /// Only built-in files make a word a term, so that a user's file cannot change others' answers.
+    pub fn end_file(&mut self, is_built_in: bool) {
+        for concept in self.in_file.drain() {
+            *self.concepts.entry(concept).or_default() += usize::from(is_built_in);
         }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.concepts.into_iter().for_each(|(concept, files)| *self.concepts.entry(concept).or_default() += files);
         self.spellings.extend(other.spellings);
     }
 

@@ -12,7 +12,6 @@ use super::compiled::{Compiled, Family, Recipe, Topic};
 use super::format;
 use super::lexicon::Lexicon;
 use super::meaning::Interpreter;
-use super::outline::Outline;
 use super::shortlist::Postings;
 use super::slot::Scope;
 use crate::config::{Paths, files_ending, read_text};
@@ -20,7 +19,11 @@ use crate::model::encoder::Encoder;
 use crate::request::{Class, Concept, VOCABULARY};
 use crate::settings::project::Project;
 
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/index/recipes");
+/// The files of `index/recipes/`, which `build.rs` has turned into JSON.
+static BUILT_IN: Dir = include_dir!("$OUT_DIR/recipes");
+
+/// Files that are read together share the work of learning their words.
+const FILES_TOGETHER: usize = 8;
 
 #[derive(Default)]
 pub struct Library {
@@ -33,13 +36,12 @@ pub struct Library {
     pub faults: Vec<String>,
 }
 
-/// One file, read. Each recipe and family comes with all the words that it knows.
+/// Some files, read. Each recipe and family comes with all the words that it knows.
 #[derive(Default)]
 struct Loaded {
-    recipes: Vec<(Recipe, Outline, Vec<Concept>)>,
+    recipes: Vec<(Recipe, Vec<Concept>)>,
     families: Vec<(String, Family, Vec<Concept>)>,
     lexicon: Lexicon,
-    is_users: bool,
     faults: Vec<String>,
 }
 
@@ -68,35 +70,37 @@ impl Library {
     pub fn load_part(prefix: &str, user_files: &[PathBuf], encoder: Option<Encoder>) -> Self {
         let built_in: Vec<_> =
             BUILT_IN.files().filter(|file| file.path().to_string_lossy().starts_with(prefix)).collect();
-        let ours = built_in
-            .par_iter()
-            .map(|file| load(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or_default(), false));
-        let theirs = user_files.par_iter().map(|path| {
-            let name = path.display().to_string();
-            load(&name, &read_text(path)?, true)
+        let ours = built_in.par_iter().map(|file| {
+            let name = file.path().display().to_string();
+            (serde_json::from_str(file.contents_utf8().unwrap_or_default()).context(name.clone()), name, false)
         });
+        let theirs = user_files.par_iter().map(|path| (parse(path), path.display().to_string(), true));
+        let add = |mut loaded: Loaded, (file, name, is_users): (Result<format::File>, String, bool)| {
+            let fault = file.and_then(|file| loaded.add(&name, file, is_users)).err();
+            loaded.faults.extend(fault.map(|error| format!("{error:#}")));
+            loaded
+        };
         let mut library = Self::default();
         let (mut recipes, mut family_numbers) = (Vec::new(), HashMap::new());
-        for loaded in ours.chain(theirs).collect::<Vec<_>>() {
-            let loaded =
-                loaded.unwrap_or_else(|error| Loaded { faults: vec![format!("{error:#}")], ..Loaded::default() });
+        for loaded in ours.chain(theirs).with_min_len(FILES_TOGETHER).fold(Loaded::default, add).collect::<Vec<_>>() {
             for (name, family, words) in loaded.families {
                 family_numbers.insert(name.clone(), library.postings.add_family(&words));
-                let file = family.topic.file.clone();
-                if let Some(other) = library.families.insert(name.clone(), family).filter(|_| !loaded.is_users) {
-                    library.faults.push(format!("{file}: {} has a family {name} too", other.topic.file));
+                let topic = Arc::clone(&family.topic);
+                if let Some(other) = library.families.insert(name.clone(), family).filter(|_| !topic.is_users) {
+                    library.faults.push(format!("{}: {} has a family {name} too", topic.file, other.topic.file));
                 }
             }
-            recipes.extend(loaded.recipes);
-            library.lexicon.merge(loaded.lexicon, !loaded.is_users);
+            recipes.push(loaded.recipes);
+            library.lexicon.merge(loaded.lexicon);
             library.faults.extend(loaded.faults);
         }
-        let users = recipes.iter().filter(|(recipe, ..)| recipe.topic.is_users);
+        let users = recipes.iter().flatten().filter(|(recipe, ..)| recipe.topic.is_users);
         let replaced: BTreeSet<String> = users.map(|(recipe, ..)| recipe.source.id.clone()).collect();
-        recipes.retain(|(recipe, ..)| recipe.topic.is_users || !replaced.contains(&recipe.source.id));
-        for (recipe, outline, words) in recipes {
+        library.recipes.reserve(recipes.iter().map(Vec::len).sum());
+        let is_kept = |recipe: &Recipe| recipe.topic.is_users || !replaced.contains(&recipe.source.id);
+        for (recipe, words) in recipes.into_iter().flatten().filter(|(recipe, _)| is_kept(recipe)) {
             let families = recipe.families().filter_map(|name| family_numbers.get(name).copied()).collect();
-            library.postings.add_recipe(&recipe, outline, &words, families);
+            library.postings.add_recipe(&recipe, &words, families);
             library.recipes.push(recipe);
         }
         let broken = library
@@ -145,44 +149,47 @@ impl Library {
     }
 }
 
-fn load(name: &str, text: &str, is_users: bool) -> Result<Loaded> {
-    let file: format::File = toml::from_str(text).map_err(|error| {
+fn parse(path: &Path) -> Result<format::File> {
+    let text = read_text(path)?;
+    toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-        anyhow!("{name}:{line}: {}", error.message())
-    })?;
-    let scope = Scope::new(&file.slot).with_context(|| name.to_owned())?;
-    let topic = Arc::new(Topic { file: name.to_owned(), is_users, context: file.context, scope });
-    let mut loaded = Loaded { is_users, ..Loaded::default() };
-    for source in file.recipe {
-        let id = source.id.clone();
-        match Recipe::new(source, Arc::clone(&topic), &mut loaded.lexicon) {
-            Ok(recipe) => {
-                let mut words = recipe.words.clone();
-                modifier_words(&recipe.source.modifiers, &topic.scope, &mut loaded.lexicon, &mut words);
-                recipe
-                    .source
-                    .command
-                    .iter()
-                    .for_each(|variant| slot_words(variant.template(), &topic.scope, &mut words));
-                let outline = Outline::of(&recipe.phrasings);
-                loaded.recipes.push((recipe, outline, distinct(words)));
-            }
-            Err(error) => loaded.faults.push(format!("{name}: recipe {id}: {error:#}")),
+        anyhow!("{}:{line}: {}", path.display(), error.message())
+    })
+}
+
+impl Loaded {
+    fn add(&mut self, name: &str, file: format::File, is_users: bool) -> Result<()> {
+        let (scope, mut context) = (Scope::new(&file.slot).with_context(|| name.to_owned())?, Vec::new());
+        if !file.recipe.is_empty() {
+            self.lexicon.read_loosely(&file.context, &mut context);
         }
+        let topic = Arc::new(Topic { file: name.to_owned(), is_users, context, scope });
+        for source in file.recipe {
+            let id = source.id.clone();
+            match Recipe::new(source, Arc::clone(&topic), &mut self.lexicon) {
+                Ok(recipe) => {
+                    let mut words = recipe.words.clone();
+                    modifier_words(&recipe.source.modifiers, &topic.scope, &mut self.lexicon, &mut words);
+                    for variant in recipe.source.command.iter() {
+                        slot_words(variant.template(), &topic.scope, &mut words);
+                    }
+                    self.recipes.push((recipe, distinct(words)));
+                }
+                Err(error) => self.faults.push(format!("{name}: recipe {id}: {error:#}")),
+            }
+        }
+        for (name, source) in file.family {
+            let mut words = Vec::new();
+            modifier_words(&source.modifiers, &topic.scope, &mut self.lexicon, &mut words);
+            let family = Family { source, topic: Arc::clone(&topic), modifiers: OnceLock::new() };
+            self.families.push((name, family, distinct(words)));
+        }
+        for text in file.slot.values().flat_map(|slot| slot.choices.keys().chain(&slot.nouns)) {
+            self.lexicon.read_loosely(text, &mut Vec::new());
+        }
+        self.lexicon.end_file(!is_users);
+        Ok(())
     }
-    for (name, source) in file.family {
-        let mut words = Vec::new();
-        modifier_words(&source.modifiers, &topic.scope, &mut loaded.lexicon, &mut words);
-        loaded.families.push((
-            name,
-            Family { source, topic: Arc::clone(&topic), modifiers: OnceLock::new() },
-            distinct(words),
-        ));
-    }
-    for text in file.slot.values().flat_map(|slot| slot.choices.keys().chain(&slot.nouns)) {
-        loaded.lexicon.read_loosely(text, &mut Vec::new());
-    }
-    Ok(loaded)
 }
 
 fn modifier_words(modifiers: &[format::Modifier], scope: &Scope, lexicon: &mut Lexicon, words: &mut Vec<Concept>) {

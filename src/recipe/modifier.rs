@@ -6,8 +6,7 @@ use anyhow::Result;
 
 use super::fill::Fill;
 use super::format::{self, Several};
-use super::lexicon::Lexicon;
-use super::phrasing::{Element, Phrasing};
+use super::phrasing::{Element, Phrasing, Phrasings};
 use super::reading::{Reading, Tokens, bit, positions};
 use super::slot::{Scope, Slot};
 use super::support::Cues;
@@ -25,7 +24,6 @@ pub type Additions = BTreeMap<String, Vec<Template>>;
 
 #[derive(Debug)]
 pub struct Modifier {
-    phrasings: Vec<Phrasing>,
     pub add: Additions,
     pub negated: Additions,
 }
@@ -34,8 +32,9 @@ pub struct Modifier {
 #[derive(Debug)]
 pub struct Modifiers {
     list: Vec<Modifier>,
-    /// Each phrasing's `key_words`, with its modifier's place and its own. They rule most of them out at a glance.
-    keys: Vec<(Option<Concept>, u32, u32)>,
+    phrasings: Phrasings,
+    /// For each phrasing, its modifier's place in the list.
+    owners: Vec<usize>,
 }
 
 /// One place where a modifier fits.
@@ -64,44 +63,32 @@ impl<'a> Use<'a> {
 
 impl Modifiers {
     pub fn compile(sources: &[format::Modifier], scope: &Scope) -> Result<Self> {
-        let (mut lexicon, mut keys) = (Lexicon::default(), Vec::new());
-        let list: Vec<Modifier> =
-            sources.iter().map(|source| Modifier::compile(source, scope, &mut lexicon)).collect::<Result<_>>()?;
-        for (modifier, order) in list.iter().zip(0..) {
-            for (phrasing, place) in modifier.phrasings.iter().zip(0..) {
-                match phrasing.key_words() {
-                    Some(words) => keys.extend(words.into_iter().map(|word| (Some(word), order, place))),
-                    None => keys.push((None, order, place)),
-                }
-            }
-        }
-        Ok(Self { list, keys })
+        let list = sources.iter().map(|source| Modifier::compile(source, scope)).collect::<Result<_>>()?;
+        let texts = sources.iter().flat_map(|source| source.say.iter());
+        let owners = sources.iter().enumerate().flat_map(|(at, source)| source.say.iter().map(move |_| at)).collect();
+        Ok(Self { list, phrasings: Phrasings::parse(texts, Class::Light, scope, &mut Concept::of)?, owners })
     }
 
     /// Every place in `reading` where one of them fits.
     pub fn find(&self, reading: &Reading) -> Vec<Use<'_>> {
-        let said = self.keys.iter().filter(|(word, ..)| word.is_none_or(|word| reading.says(word)));
-        let mut hopeful: Vec<(usize, usize)> =
-            said.map(|(_, order, place)| (*order as usize, *place as usize)).collect();
-        hopeful.dedup();
+        let open = self.phrasings.iter().zip(&self.owners).filter(|((gates, _), _)| gates.closed_to(reading) == 0);
+        let hopeful: Vec<(usize, Phrasing)> = open.map(|((_, phrasing), order)| (*order, phrasing)).collect();
         let mut uses = Vec::new();
         for own in hopeful.chunk_by(|a, b| a.0 == b.0) {
-            let (order, modifier) = (own[0].0, &self.list[own[0].0]);
-            modifier.find(own.iter().map(|(_, place)| &modifier.phrasings[*place]), reading, order, &mut uses);
+            self.list[own[0].0].find(own.iter().map(|(_, phrasing)| *phrasing), reading, own[0].0, &mut uses);
         }
         uses
     }
 }
 
 impl Modifier {
-    fn compile(source: &format::Modifier, scope: &Scope, lexicon: &mut Lexicon) -> Result<Self> {
+    fn compile(source: &format::Modifier, scope: &Scope) -> Result<Self> {
         let additions = |holes: &BTreeMap<String, Several<String>>| -> Result<Additions> {
             let templates =
                 |texts: &[String]| texts.iter().map(|text| Template::parse(text, scope)).collect::<Result<_>>();
             holes.iter().map(|(hole, texts)| Ok((hole.to_lowercase(), templates(texts)?))).collect()
         };
-        let phrasings = source.say.iter().map(|text| Phrasing::parse(text, scope, lexicon)).collect::<Result<_>>()?;
-        Ok(Self { phrasings, add: additions(&source.add)?, negated: additions(&source.negated)? })
+        Ok(Self { add: additions(&source.add)?, negated: additions(&source.negated)? })
     }
 
     /// Whether it only adds a stage after the command, which a recipe that knows its words may have already.
@@ -112,7 +99,7 @@ impl Modifier {
     /// Adds every place in `reading` where one of these, its `phrasings`, fits to `uses`.
     fn find<'a>(
         &'a self,
-        phrasings: impl Iterator<Item = &'a Phrasing>,
+        phrasings: impl Iterator<Item = Phrasing<'a>>,
         reading: &Reading,
         order: usize,
         uses: &mut Vec<Use<'a>>,
@@ -120,7 +107,7 @@ impl Modifier {
         let may_fit = |element: &Element| match element {
             Element::Word(concept, class) => *class == Class::Link || reading.says(*concept),
             Element::Slot(slot) => reading.offered(&slot.kind) != 0 || slot.kind.rules.rest,
-            Element::Choice(_) => true,
+            Element::Group(_) => true,
         };
         // Trying the values is slow, so the words go first.
         let is_said = |element: &Element| matches!(element, Element::Slot(_)) || may_fit(element);

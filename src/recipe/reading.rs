@@ -81,6 +81,8 @@ pub struct Reading<'a> {
     concepts: Vec<Concept>,
     /// Their `Concept::bit`s.
     bits: u128,
+    /// For each `Shape`, the tokens that have a value of it.
+    by_shape: [Tokens; Shape::COUNT],
     /// For each type of slot asked about so far, the tokens that it could take.
     offers: RefCell<FxHashMap<*const SlotType, Tokens>>,
     insistent: OnceCell<Tokens>,
@@ -199,7 +201,12 @@ impl<'a> Reading<'a> {
         let mut concepts: Vec<Concept> = all.copied().collect();
         concepts.sort_unstable();
         let bits = concepts.iter().fold(0, |bits, concept| bits | concept.bit());
+        let mut by_shape = [0; Shape::COUNT];
+        for (at, word) in words.iter().enumerate() {
+            word.token.values.iter().for_each(|value| by_shape[value.shape() as usize] |= bit(at));
+        }
         Self {
+            by_shape,
             text: &request.text,
             belief: 0.0,
             later_shows,
@@ -229,7 +236,12 @@ impl<'a> Reading<'a> {
     }
 
     pub fn says(&self, concept: Concept) -> bool {
-        self.bits & concept.bit() != 0 && self.concepts.binary_search(&concept).is_ok()
+        self.may_say(concept.bit()) && self.concepts.binary_search(&concept).is_ok()
+    }
+
+    /// False if it has none of the meanings whose `Concept::bit`s are among `bits`.
+    pub fn may_say(&self, bits: u128) -> bool {
+        self.bits & bits != 0
     }
 
     /// Whether `concept` is where the request starts from, and not its goal: "json" in "json to csv" and "to csv from json".
@@ -243,8 +255,12 @@ impl<'a> Reading<'a> {
 
     /// The tokens that a slot of this `kind` could take, given the right place.
     pub fn offered(&self, kind: &SlotType) -> Tokens {
-        let find = || (0..self.words.len()).filter(|at| kind.takes_token(self, *at)).map(bit).sum();
-        *self.offers.borrow_mut().entry(kind).or_insert_with(find)
+        *self.offers.borrow_mut().entry(kind).or_insert_with(|| kind.takeable(self))
+    }
+
+    /// The tokens that have a value of one of these `shapes`.
+    pub fn shaped(&self, shapes: &[Shape]) -> Tokens {
+        shapes.iter().fold(0, |set, shape| set | self.by_shape[*shape as usize])
     }
 
     pub fn all(&self) -> Tokens {

@@ -55,21 +55,21 @@ impl Search<'_> {
     /// The drafts of the recipes at the places `near`, best first.
     pub fn among(&self, near: &[usize], reading: &Reading) -> Vec<Draft> {
         let Self { library, request, host } = *self;
-        let mut family_uses: FxHashMap<*const Modifiers, Vec<Use>> = FxHashMap::default();
+        let recipes = near.iter().map(|at| &library.recipes[*at]);
+        let recipes: Vec<_> = recipes.filter_map(|recipe| Some((recipe, library.compile(recipe).ok()?))).collect();
+        let mut found: FxHashMap<*const Modifiers, Vec<Use>> = FxHashMap::default();
+        for family in recipes.iter().flat_map(|(_, compiled)| &compiled.modifiers) {
+            found.entry(Arc::as_ptr(family)).or_insert_with(|| family.find(reading));
+        }
         let mut aligners: Vec<(&Recipe, &Compiled, Aligner)> = Vec::new();
-        for recipe in near.iter().map(|at| &library.recipes[*at]) {
-            let Ok(compiled) = library.compile(recipe) else { continue };
-            let mut uses = Vec::new();
-            for (family, offset) in compiled.modifiers.iter().zip((0..).step_by(1000)) {
-                let found = family_uses.entry(Arc::as_ptr(family)).or_insert_with(|| family.find(reading));
-                uses.extend(found.iter().map(|found| Use { order: offset + found.order, ..found.clone() }));
-            }
-            aligners.extend(Aligner::new(reading, recipe, compiled, uses).map(|aligner| (recipe, compiled, aligner)));
+        for (recipe, compiled) in recipes {
+            let uses: Vec<&[Use]> = compiled.modifiers.iter().map(|family| &*found[&Arc::as_ptr(family)]).collect();
+            aligners.extend(Aligner::new(reading, recipe, compiled, &uses).map(|aligner| (recipe, compiled, aligner)));
         }
 
         let mut wordings = Vec::new();
         for (at, (recipe, _, aligner)) in aligners.iter().enumerate() {
-            let own = recipe.phrasings.iter().map(|phrasing| aligner.word(phrasing));
+            let own = recipe.phrasings.iter().map(|(_, phrasing)| aligner.word(phrasing));
             let mut own: Vec<_> = own.map(|wording| (aligner.estimate(&wording), at, wording)).collect();
             own.sort_by(|a, b| a.0.total_cmp(&b.0));
             wordings.extend(own.into_iter().take(4));

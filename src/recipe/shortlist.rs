@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap as HashMap;
 
 use super::compiled::Recipe;
-use super::outline::Outline;
-use super::phrasing::Phrasing;
+use super::lack;
+use super::phrasing::Phrasings;
 use super::reading::{Familiarity, Reading, Tokens, Word, bit, positions};
 use crate::request::{Class, Concept};
 
@@ -24,15 +24,14 @@ pub struct Postings {
     /// Each set of families that some recipe uses.
     family_sets: Vec<Vec<u32>>,
     traits: Vec<Traits>,
-    outlines: Vec<Outline>,
     family_count: usize,
     /// The recipes that have a phrasing with no telling word.
     general: Vec<u32>,
 }
 
 /// Of one recipe.
-#[derive(Clone, Copy)]
 struct Traits {
+    phrasings: Phrasings,
     /// Its place among the `family_sets`.
     set: u32,
     takes_rest: bool,
@@ -48,18 +47,18 @@ impl Postings {
         self.family_count as u32 - 1
     }
 
-    pub fn add_recipe(&mut self, recipe: &Recipe, outline: Outline, words: &[Concept], families: Vec<u32>) {
+    pub fn add_recipe(&mut self, recipe: &Recipe, words: &[Concept], families: Vec<u32>) {
         let number = self.traits.len() as u32;
         words.iter().for_each(|word| self.recipes.entry(*word).or_default().push(number));
-        self.general.extend(recipe.phrasings.iter().any(Phrasing::needs_no_telling_word).then_some(number));
+        self.general.extend(recipe.phrasings.iter().any(|(_, it)| it.needs_no_telling_word()).then_some(number));
         let set = self.family_sets.iter().rposition(|set| *set == families).unwrap_or(self.family_sets.len());
         self.family_sets.extend((set == self.family_sets.len()).then_some(families));
         self.traits.push(Traits {
+            phrasings: recipe.phrasings.clone(),
             set: set as u32,
             takes_rest: recipe.takes_rest,
             has_needs: !recipe.source.needs.is_empty(),
         });
-        self.outlines.push(outline);
     }
 
     /// How many recipes know both words.
@@ -101,7 +100,8 @@ impl Postings {
             if cost > best + MARGIN {
                 break;
             }
-            let Some(least) = self.outlines[recipe].missing(reading, best + MARGIN - cost + ROUNDING) else { continue };
+            let limit = best + MARGIN - cost + ROUNDING;
+            let Some(least) = lack::least(&self.traits[recipe].phrasings, reading, limit) else { continue };
             kept.push((cost + least, recipe));
             if !self.traits[recipe].has_needs {
                 best = best.min((cost + least).max(cost));

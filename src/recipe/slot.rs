@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
 
 use super::format;
 use crate::request::{Concept, Shape, VOCABULARY};
@@ -40,25 +41,30 @@ pub struct Slot {
 
 /// The slot types that one file defines, over the shared ones.
 #[derive(Debug, Default)]
-pub struct Scope(HashMap<String, Arc<SlotType>>);
+pub struct Scope(FxHashMap<Arc<str>, Arc<SlotType>>);
 
 impl Scope {
     pub fn new(definitions: &Definitions) -> Result<Self> {
         let compile = |(name, definition): (&String, _)| {
             let kind =
                 SlotType::new(inherit(name, definition, definitions, 0)?).with_context(|| format!("slot {name}"))?;
-            Ok((name.clone(), Arc::new(kind)))
+            Ok((name.as_str().into(), Arc::new(kind)))
         };
         Ok(Self(definitions.iter().map(compile).collect::<Result<_>>()?))
     }
 
-    pub fn kind(&self, slot: &str) -> Option<&Arc<SlotType>> {
+    fn entry(&self, slot: &str) -> Option<(&Arc<str>, &Arc<SlotType>)> {
         let name = slot.trim_end_matches(|c: char| c.is_ascii_digit());
-        self.0.get(name).or_else(|| SHARED.0.get(name))
+        self.0.get_key_value(name).or_else(|| SHARED.0.get_key_value(name))
+    }
+
+    pub fn kind(&self, slot: &str) -> Option<&Arc<SlotType>> {
+        Some(self.entry(slot)?.1)
     }
 
     pub fn slot(&self, name: &str) -> Option<Slot> {
-        Some(Slot { name: name.into(), kind: Arc::clone(self.kind(name)?) })
+        let (own, kind) = self.entry(name)?;
+        Some(Slot { name: if **own == *name { Arc::clone(own) } else { name.into() }, kind: Arc::clone(kind) })
     }
 }
 

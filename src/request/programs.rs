@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::split::Piece;
@@ -36,7 +37,8 @@ const BUILTINS: &str = ". : [ [[ alias and bg bind bindkey break builtin cd comm
 
 /// Whether one of the three shells has `word` built in.
 pub fn is_builtin(word: &str) -> bool {
-    BUILTINS.split_whitespace().any(|builtin| builtin == word)
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| BUILTINS.split_whitespace().collect());
+    ALL.contains(word)
 }
 
 pub fn is_program(word: &str, host: &Host) -> bool {
@@ -120,16 +122,10 @@ fn git_ruling(pieces: &[Piece], at: usize) -> Option<(Vec<String>, Range<usize>)
 fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, Range<usize>)> {
     let word = |at: usize| pieces.get(at).map_or("", name);
     let words_in = |text: &str| text.split_whitespace().count();
+    is_program(word(start), host).then_some(())?;
     let leading = joined(&pieces[start.saturating_sub(7)..start]);
     let before = pattern!(BEFORE).captures(&leading);
     let certain = before.as_ref().is_some_and(|before| before.get(1).is_some());
-    let may_follow = pieces[start..]
-        .iter()
-        .take(12)
-        .any(|piece| pattern!(r"^(isn|aren|not|ali|miss|una|off|forb|ban|bro|does|gone)").is_match(&piece.lower));
-    if before.is_none() && !may_follow {
-        return None;
-    }
     let is_listed = |at: usize| {
         if certain {
             is_program(word(at), host)

@@ -54,6 +54,10 @@ pub enum Shape {
     Word,
 }
 
+impl Shape {
+    pub const COUNT: usize = Self::Word as usize + 1;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
     pub amount: f64,
@@ -96,12 +100,16 @@ const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth nin
 const MONTHS: &str = "january february march april may june july august september october november december";
 
 fn position(list: &str, word: &str) -> Option<usize> {
-    list.split_whitespace().position(|listed| listed == word)
+    list.contains(word).then(|| list.split(' ').position(|listed| listed == word))?
+}
+
+fn is_numeral(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
 }
 
 pub fn number(word: &str) -> Option<f64> {
-    let digits = pattern!(r"^(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(?:st|nd|rd|th)?$").captures(word);
-    if let Some(digits) = digits {
+    if is_numeral(word) {
+        let digits = pattern!(r"^(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(?:st|nd|rd|th)?$").captures(word)?;
         return digits[1].replace(',', "").parse().ok();
     }
     let tens = |word| position(TENS, word).map(|at| 20 + 10 * at);
@@ -131,7 +139,9 @@ pub(super) fn measure(pieces: &[Piece], previous: &str) -> Option<(Value, usize)
     if let Some(found) = date(pieces).or_else(|| clock(word(0), word(1))) {
         return Some(found);
     }
-    if let Some(joined) = pattern!(r"^(\d+(?:\.\d+)?)-?([a-z]+)$").captures(word(0)) {
+    if is_numeral(word(0))
+        && let Some(joined) = pattern!(r"^(\d+(?:\.\d+)?)-?([a-z]+)$").captures(word(0))
+    {
         // "404s" are responses, and "4096-bit" is a number.
         if pattern!(r"^[45]0\ds$|-bit$").is_match(word(0)) && previous != "for" {
             return Some((Value::Spelled(Shape::Number, joined[1].to_owned()), 1));
@@ -161,6 +171,7 @@ pub(super) fn measure(pieces: &[Piece], previous: &str) -> Option<(Value, usize)
 
 fn date(pieces: &[Piece]) -> Option<(Value, usize)> {
     let spelled = |text: String, length| Some((Value::Spelled(Shape::Date, text), length));
+    pieces.iter().take(5).any(|piece| is_numeral(&piece.text)).then_some(())?;
     if pattern!(r"^\d{4}[-/]\d\d[-/]\d\d$").is_match(&pieces[0].text) {
         return spelled(pieces[0].text.replace('/', "-"), 1);
     }
@@ -182,6 +193,7 @@ fn clock(word: &str, next: &str) -> Option<(Value, usize)> {
     match word {
         "midnight" => return Some(spelled(0, "00", 1)),
         "noon" | "midday" => return Some(spelled(12, "00", 1)),
+        _ if !is_numeral(word) => return None,
         _ => {}
     }
     let found = pattern!(r"^([01]?\d|2[0-3])(?::([0-5]\d))?([ap]m)?$").captures(word)?;
@@ -195,6 +207,9 @@ fn clock(word: &str, next: &str) -> Option<(Value, usize)> {
 
 /// What `text` is by its spelling alone. `None` for an ordinary word.
 pub(super) fn by_spelling(text: &str) -> Option<Value> {
+    if !text.is_empty() && text != "localhost" && text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
     let is = |regex: &regex::Regex| regex.is_match(text);
     let extension = text.strip_prefix("*.").filter(|rest| rest.chars().all(|c| c.is_alphanumeric() || c == '.'));
     let shape = if is(pattern!(r"^[a-z][a-z0-9+]*://")) {

@@ -1,11 +1,13 @@
 //! What words mean, by `index/vocabulary.toml`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::text::built_in;
 
@@ -50,6 +52,9 @@ struct Source {
     kinds: BTreeMap<String, String>,
     formats: BTreeMap<String, String>,
 }
+
+/// Gives the meaning of a word that has no entry.
+pub type Unlisted<'a> = &'a mut dyn FnMut(&str) -> Concept;
 
 /// What a run of words stands for.
 #[derive(Clone, Debug)]
@@ -231,30 +236,31 @@ impl Vocabulary {
 
     /// The meanings in a recipe's text, read as a request's words are.
     pub fn concepts(&self, text: &str) -> Vec<Concept> {
-        self.concepts_with(text, &mut Concept::of)
+        let mut concepts = Vec::new();
+        self.read(text, &mut Concept::of, |concept| concepts.push(concept));
+        concepts
     }
 
-    /// Like `concepts`, with `unlisted` giving the meaning of each word that has no entry.
-    pub fn concepts_with(&self, text: &str, unlisted: &mut dyn FnMut(&str) -> Concept) -> Vec<Concept> {
+    /// Calls `found` with each of the `concepts` of `text`.
+    pub fn read(&self, text: &str, unlisted: Unlisted, mut found: impl FnMut(Concept)) {
         if text.trim().is_empty() {
-            return Vec::new();
+            return;
         }
-        let text = text.to_lowercase();
-        let words: Vec<&str> =
-            text.split([' ', '-', ',', '\n']).filter(|it| !it.is_empty() && !is_article(it)).collect();
-        let mut concepts = Vec::new();
+        let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        let text = if is_lower { Cow::from(text) } else { text.to_lowercase().into() };
+        let words = text.split([' ', '-', ',', '\n']).filter(|it| !it.is_empty() && !is_article(it));
+        let words: SmallVec<[&str; 16]> = words.collect();
         let mut rest = words.as_slice();
         while !rest.is_empty() {
             let (phrase, count) = self.listed_phrase(rest).unzip();
             let count = count.unwrap_or(1);
             match phrase {
-                Some(Phrase::Means(concept)) => concepts.push(*concept),
+                Some(Phrase::Means(concept)) => found(*concept),
                 Some(Phrase::Filler) => {}
-                Some(Phrase::Place(_)) | None => concepts.extend(rest[..count].iter().map(|word| unlisted(word))),
+                Some(Phrase::Place(_)) | None => rest[..count].iter().for_each(|word| found(unlisted(word))),
             }
             rest = &rest[count..];
         }
-        concepts
     }
 
     /// Every word of an entry.

@@ -1,5 +1,7 @@
 //! BERT's WordPiece: a word as the longest known pieces, in lower case and without accents.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -9,12 +11,18 @@ pub(super) const OPENING: usize = 101;
 pub(super) const CLOSING: usize = 102;
 const MAX_WORD_CHARS: usize = 100;
 
-/// Each piece's number. One that goes on from another starts with `##`.
-pub(super) struct Pieces(FxHashMap<Box<str>, u16>);
+/// Each piece's number, by its `fingerprint`: 30,000 strings would take longer to make than the weights to read. A piece
+/// that goes on from another starts with `##`.
+pub(super) struct Pieces(FxHashMap<u64, u16>);
+
+fn fingerprint(piece: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(piece)
+}
 
 impl Pieces {
     pub fn new(vocabulary: &str) -> Self {
-        Self(vocabulary.lines().map(Box::from).zip(0..=u16::MAX).collect())
+        let pieces: Vec<(u64, u16)> = vocabulary.lines().map(fingerprint).zip(0..=u16::MAX).collect();
+        Self(pieces.into_iter().collect())
     }
 
     pub fn of(&self, word: &str) -> Vec<usize> {
@@ -30,7 +38,7 @@ impl Pieces {
         let mut numbers = Vec::new();
         while !rest.is_empty() {
             let mark = if numbers.is_empty() { "" } else { "##" };
-            let known = |end: usize| Some((end, *self.0.get(&*format!("{mark}{}", rest.get(..end)?))?));
+            let known = |end: usize| Some((end, *self.0.get(&fingerprint(&format!("{mark}{}", rest.get(..end)?)))?));
             let (end, number) = (1..=rest.len()).rev().find_map(known)?;
             numbers.push(usize::from(number));
             rest = &rest[end..];

@@ -86,19 +86,23 @@ pub struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    /// `None` where the request cannot meet the recipe's needs.
-    pub fn new(reading: &'a Reading, source: &'a Recipe, recipe: &'a Compiled, mut uses: Vec<Use<'a>>) -> Option<Self> {
+    /// `uses` are those of each of the recipe's `modifiers`. `None` where the request cannot meet the recipe's needs.
+    pub fn new(reading: &'a Reading, source: &'a Recipe, recipe: &'a Compiled, uses: &[&[Use<'a>]]) -> Option<Self> {
         let has_slot = |name: &Arc<str>| recipe.slots.iter().any(|known| known.slot.name == *name);
-        uses.retain(|found| match found.additions() {
+        let applies = |found: &Use| match found.additions() {
             additions if additions.is_empty() => found.fills.iter().all(|(slot, _)| has_slot(&slot.name)),
             additions => additions.keys().any(|hole| recipe.hole(hole).is_some()),
-        });
+        };
         let needs = &source.source.needs;
         let may_meet = |need: &str| {
-            uses.iter().any(|found| found.additions().contains_key(need))
+            uses.iter().copied().flatten().any(|found| found.additions().contains_key(need) && applies(found))
                 || recipe.slots.iter().any(|known| *known.slot.name == *need && reading.offered(&known.slot.kind) != 0)
         };
         needs.iter().all(|needs| needs.split('|').any(may_meet)).then_some(())?;
+        let in_order = |(own, offset): (&&[Use<'a>], usize)| -> Vec<Use> {
+            own.iter().filter(|it| applies(it)).map(|it| Use { order: offset + it.order, ..it.clone() }).collect()
+        };
+        let mut uses: Vec<Use> = uses.iter().zip((0..).step_by(1000)).flat_map(in_order).collect();
         let modifying = uses
             .iter()
             .filter(|found| !found.additions().is_empty() && !found.modifier.is_stage())
@@ -120,16 +124,16 @@ impl<'a> Aligner<'a> {
     }
 
     /// `phrasing`, with the alternatives that suit the request best.
-    pub fn word(&self, phrasing: &'a Phrasing) -> Wording<'a> {
+    pub fn word(&self, phrasing: Phrasing<'a>) -> Wording<'a> {
         let mut wording = Wording::default();
         self.choose(phrasing, &mut wording);
         wording
     }
 
     /// Extends `wording` by `phrasing`, and returns how much that explains, less what it assumes.
-    fn choose(&self, phrasing: &'a Phrasing, wording: &mut Wording<'a>) -> f32 {
+    fn choose(&self, phrasing: Phrasing<'a>, wording: &mut Wording<'a>) -> f32 {
         let mut worth = 0.0;
-        for element in &phrasing.0 {
+        for (element, inside) in phrasing.parts() {
             match element {
                 Element::Word(concept, class) => match self.find(*concept, !wording.matched) {
                     Some((at, whole)) => {
@@ -147,18 +151,18 @@ impl<'a> Aligner<'a> {
                     let value = |at: usize| if is_choice || self.reading.words[at].token.firm { 0.3 } else { 0.01 };
                     worth += positions(self.reading.offered(&slot.kind)).map(value).fold(-0.3, f32::max);
                 }
-                Element::Choice(alternatives) => {
+                Element::Group(_) => {
                     let (length, Wording { matched, missing, optional, .. }) = (wording.elements.len(), &*wording);
                     let (matched, missing, optional) = (*matched, *missing, *optional);
-                    let mut best = (f32::MIN, 0);
-                    for (position, alternative) in alternatives.iter().enumerate() {
+                    let mut best = (f32::MIN, inside);
+                    for alternative in inside.alternatives() {
                         let worth = self.choose(alternative, wording);
-                        best = if worth > best.0 { (worth, position) } else { best };
+                        best = if worth > best.0 { (worth, alternative) } else { best };
                         wording.elements.truncate(length);
                         (wording.matched, wording.missing, wording.optional) = (matched, missing, optional);
                     }
-                    worth += self.choose(&alternatives[best.1], wording);
-                    if alternatives.iter().any(|alternative| alternative.0.is_empty()) {
+                    worth += self.choose(best.1, wording);
+                    if inside.alternatives().any(Phrasing::is_empty) {
                         wording.optional |= (length..wording.elements.len().min(MAX_TOKENS)).map(bit).sum::<u128>();
                     }
                     continue;

@@ -26,6 +26,6 @@ impl Answerer<'_> {
                 Err(hint) => pool.reason = Some(hint),
             }
         }
-        pool.conclude(super::MAX_DRAFTS, &checker)
+        pool.conclude(super::ranked::MAX_DRAFTS, &checker)
     }
 }

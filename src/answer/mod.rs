@@ -10,6 +10,7 @@ pub mod lessons;
 pub mod names;
 pub mod outcome;
 mod pool;
+mod ranked;
 mod retrieve;
 mod revise;
 mod suggest;
@@ -23,7 +24,7 @@ use crate::index::Docs;
 use crate::model::Wanted;
 use crate::model::chat::Brief;
 use crate::model::local::LocalModel;
-use crate::recipe::{Draft, Library, Question};
+use crate::recipe::{Library, Question};
 use crate::request::Request;
 use crate::request::programs::is_program;
 use crate::settings;
@@ -32,12 +33,8 @@ use crate::text::pattern;
 use candidate::Candidate;
 pub use consult::brief;
 use pool::Pool;
+use ranked::Ranked;
 pub use retrieve::nearest;
-
-/// The most recipe drafts that are checked for one request.
-const MAX_DRAFTS: usize = 6;
-/// An alternative may cost this much more than the answer.
-const ALTERNATIVE_MARGIN: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -88,17 +85,14 @@ impl<'a> Answerer<'a> {
         }
         let learned = uses_recipes.then(|| lessons::recall(&request, self.store, &checker)).flatten();
         let needs_drafts = uses_recipes && (learned.is_none() || options.commands > 1);
-        let mut drafts = if needs_drafts { self.library.drafts(&request, self.host) } else { Vec::new() };
-        if let Some(question) = drafts
-            .first()
-            .filter(|best| best.doubts.is_empty() && learned.is_none())
-            .and_then(|best| best.question.clone())
-        {
+        let Ranked { question, draft, candidates: recipes, reason } = if needs_drafts {
+            Ranked::of(self.library, &request, &checker, options.commands)
+        } else {
+            Ranked::default()
+        };
+        if let Some(question) = question.filter(|_| learned.is_none()) {
             return Ok(Answer::Question(question));
         }
-        drafts.retain(|draft| draft.question.is_none());
-
-        let (recipes, reason) = rank_drafts(&drafts, &request, &checker, options.commands);
         let mut pool = Pool { candidates: learned.into_iter().chain(recipes).collect(), reason };
         if !pool.candidates.first().is_some_and(Candidate::is_settled) {
             let hits = nearest(&request, self.docs, self.host);
@@ -118,7 +112,7 @@ impl<'a> Answerer<'a> {
                 // Where no alternative is wanted, only a reply that beats the best so far is of use.
                 let to_beat = pool.candidates.first().filter(|_| options.commands == 1).map_or(0.0, |best| best.chance);
                 let most_surprise = Some(Candidate::most_surprise(to_beat));
-                self.add_model(&mut pool, &Brief { most_surprise, ..brief(&request, drafts.first(), &hits) }, &checker);
+                self.add_model(&mut pool, &Brief { most_surprise, ..brief(&request, draft.as_ref(), &hits) }, &checker);
             }
         }
         Ok(pool.conclude(options.commands, &checker))
@@ -173,28 +167,4 @@ fn preference(text: &str, host: &Host) -> Option<String> {
     let said = pattern!(r"^(?i:(?:i )?(?:always )?prefer|always use|(never)(?: use)?) (\w[\w.+-]*)$").captures(text)?;
     let stance = if said.get(1).is_some() { "never" } else { "prefer" };
     is_program(&said[2], host).then(|| format!("sayso recipes {stance} {}", &said[2]))
-}
-
-/// The drafts that may be offered, best first, and why the best one may not, if so.
-fn rank_drafts(
-    drafts: &[Draft],
-    request: &Request,
-    checker: &Checker,
-    commands: usize,
-) -> (Vec<Candidate>, Option<String>) {
-    let mut candidates: Vec<Candidate> = Vec::new();
-    for draft in drafts.iter().take(MAX_DRAFTS) {
-        let best = candidates.iter().map(|candidate| candidate.cost).fold(f32::MAX, f32::min);
-        if draft.cost > best + if commands > 1 { ALTERNATIVE_MARGIN } else { 0.0 } {
-            break;
-        }
-        candidates.push(Candidate::from_recipe(draft, request, checker));
-    }
-    candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-    let reason = candidates.first().and_then(Candidate::withheld);
-    // Where the nearest recipe is too dangerous to guess, a further one is only less right.
-    let (limit, chance) = candidates.first().map_or((0.0, 0.0), |best| (best.cost + ALTERNATIVE_MARGIN, best.chance));
-    candidates.iter_mut().for_each(|candidate| candidate.chance = candidate.chance.min(chance));
-    candidates.retain(|candidate| candidate.withheld().is_none() && candidate.cost <= limit);
-    (candidates, reason)
 }

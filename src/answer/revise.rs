@@ -85,7 +85,7 @@ impl Answerer<'_> {
         Line::parse(command, self.host).ok().filter(|line| !line.garbled && !command.contains('\n'))?;
         let host = Host { has_everything: true, is_root: false, shell: Shell::Bash, ..self.host.clone() };
         let sure = |text: &str| {
-            let best = self.library.drafts(&Request::read(text, &host).ok()?, &host).into_iter().next()?;
+            let best = self.library.leading_drafts(&Request::read(text, &host).ok()?, &host).into_iter().next()?;
             (best.is_sure() && best.question.is_none()).then_some(best)
         };
         let own = Line::split(command);

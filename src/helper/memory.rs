@@ -12,8 +12,9 @@ pub fn arrange() {
         for (parameter, value) in [
             // Each arena keeps its own free memory, and with only one the recipes take twice as long to load.
             (M_ARENA_MAX, 2),
-            // The heaps grow by whole huge pages, and hold the encoder's weights too.
-            (M_TOP_PAD, HUGE_PAGE),
+            // The second heap grows by small pages beyond its first padding. Padding takes no memory until it is used.
+            (M_TOP_PAD, 16 * HUGE_PAGE),
+            // The heaps hold the encoder's weights too.
             (M_MMAP_THRESHOLD, 2 * HUGE_PAGE),
             // Small free blocks would pile up, to be merged under a lock that the encoder waits for.
             (M_MXFAST, 0),
@@ -24,7 +25,7 @@ pub fn arrange() {
     }
 }
 
-/// Hands free pages back to the system.
+/// Hands free pages back to the system, which splits the huge ones around them.
 pub fn release() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: no memory in use is touched.

@@ -41,7 +41,7 @@ pub struct Service {
     paths: Paths,
     program: PathBuf,
     library: Mutex<Option<(Sources, Arc<Library>)>>,
-    docs: Docs,
+    docs: Arc<Docs>,
     model: LocalModel,
     store: Store,
     listings: Listings,
@@ -49,19 +49,24 @@ pub struct Service {
     rebuilt: Mutex<Option<Stamp>>,
 }
 
-/// What follows loading, once the first answer is out of the way.
-fn settle(library: &Weak<Library>) {
+/// What follows loading, on a thread of its own.
+fn settle(library: &Weak<Library>, docs: &Docs, has_read_files: bool) {
+    // The first answer needs the checker only after its recipes, and then finds its tables and the index ready.
+    let host = &Host::default();
+    Checker { docs, host, request: Request::read("sort the files", host).ok().as_ref() }.explain("ls -l | sort");
     std::thread::sleep(FIRST_ANSWER);
     library.upgrade().inspect(|library| library.warm_up());
     check::warm_up();
-    // glibc would keep all that parsing the files has freed.
-    memory::release();
+    // glibc would keep all that parsing TOML has freed.
+    if has_read_files {
+        memory::release();
+    }
 }
 
 impl Service {
     pub fn new(paths: &Paths, program: PathBuf) -> Self {
         let (docs, model, store) =
-            (Docs::new(paths.index()), LocalModel::new(paths.models(), program.clone()), Store::new(paths));
+            (Docs::new(paths.index()).into(), LocalModel::new(paths.models(), program.clone()), Store::new(paths));
         let (library, listings, rebuilt) = Default::default();
         Self { paths: paths.clone(), program, library, docs, model, store, listings, rebuilt }
     }
@@ -74,8 +79,8 @@ impl Service {
         loaded.take_if(|(known, _)| *known != stamped);
         let load = || {
             let library = Arc::new(Library::load(&files, Encoder::open(&encoder)));
-            let loaded = Arc::downgrade(&library);
-            std::thread::spawn(move || settle(&loaded));
+            let (loaded, docs, has_read_files) = (Arc::downgrade(&library), Arc::clone(&self.docs), !files.is_empty());
+            std::thread::spawn(move || settle(&loaded, &docs, has_read_files));
             library
         };
         Arc::clone(&loaded.get_or_insert_with(|| (stamped, load())).1)

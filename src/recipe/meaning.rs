@@ -13,9 +13,6 @@ use crate::request::{Class, Concept, Shape, masked};
 
 // The figures here were tuned on held-out paraphrases and on batches that had been scored.
 
-/// A sure literal answer that costs less needs no second opinion, unless another recipe is within `CLOSE_RIVAL`.
-const CLOSE_FIT: f32 = 0.3;
-const CLOSE_RIVAL: f32 = 0.06;
 /// A request of fewer words seldom needs the encoder, and waking another core would only slow it.
 const SHORT_REQUEST: usize = 5;
 /// A long request is tried split in many ways. A part of so many words that fits so badly is no step.
@@ -68,10 +65,10 @@ impl Interpreter {
     /// The `literal` drafts for `reading` and those that the encoder leads to, ranked with its beliefs.
     pub fn reconsider(&self, search: &Search, reading: &Reading, literal: Vec<Draft>) -> Vec<Draft> {
         let is_clear = |best: &Draft| {
-            best.cost < CLOSE_FIT
-                && literal.iter().all(|other| other.id == best.id || other.cost > best.cost + CLOSE_RIVAL)
+            let others = literal.iter().filter(|other| other.id != best.id);
+            best.is_clear_of(others.map(|other| other.cost).fold(f32::MAX, f32::min))
         };
-        if literal.first().is_some_and(|best| best.is_sure() && (is_clear(best) || best.is_users)) {
+        if literal.first().is_some_and(|best| is_clear(best) || best.is_sure() && best.is_users) {
             return literal;
         }
         let is_long_part = (LONG_PART..search.request.tokens.len()).contains(&reading.words.len());

@@ -41,6 +41,8 @@ pub(super) struct Search<'a> {
     pub library: &'a Library,
     pub request: &'a Request,
     pub host: &'a Host,
+    /// Nothing is written after a draft that clearly leads.
+    pub stops_early: bool,
 }
 
 impl Search<'_> {
@@ -54,7 +56,7 @@ impl Search<'_> {
 
     /// The drafts of the recipes at the places `near`, best first.
     pub fn among(&self, near: &[usize], reading: &Reading) -> Vec<Draft> {
-        let Self { library, request, host } = *self;
+        let library = self.library;
         let recipes = near.iter().map(|at| &library.recipes[*at]);
         let recipes: Vec<_> = recipes.filter_map(|recipe| Some((recipe, library.compile(recipe).ok()?))).collect();
         let mut found: FxHashMap<*const Modifiers, Vec<Use>> = FxHashMap::default();
@@ -91,11 +93,29 @@ impl Search<'_> {
         alignments.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost).then(a.0.cmp(&b.0)));
         let limit = alignments.first().map_or(0.0, |(_, best)| best.cost + MARGIN);
         let kept = alignments.iter().take_while(|(_, alignment)| alignment.cost <= limit).take(RECIPES_RENDERED);
-        let mut drafts: Vec<Draft> = kept
-            .flat_map(|(at, alignment)| drafts(aligners[*at].0, aligners[*at].1, alignment, reading, request, host))
-            .collect();
-        drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        drafts
+        self.written(kept.map(|(at, alignment)| (aligners[*at].0, aligners[*at].1, alignment)), reading)
+    }
+
+    /// The drafts of `alignments`, which come best first.
+    fn written<'a>(
+        &self,
+        alignments: impl Iterator<Item = (&'a Recipe, &'a Compiled, &'a Alignment<'a>)>,
+        reading: &Reading,
+    ) -> Vec<Draft> {
+        let most_excused = reading.leftover(asked_for(reading, self.request) | opening_save(reading));
+        let mut all: Vec<Draft> = Vec::new();
+        for (rank, (recipe, compiled, alignment)) in alignments.enumerate() {
+            let least = alignment.cost - most_excused;
+            // A mended typo can still unseat a draft that passes over words.
+            let leads = |best: &&mut Draft| best.is_clear_of(least) && best.fit.passed_words == 0;
+            if let Some(best) = all.first_mut().filter(|_| self.stops_early && rank == 1).filter(leads) {
+                best.unwritten_from = Some(least);
+                break;
+            }
+            all.extend(drafts(recipe, compiled, alignment, reading, self.request, self.host));
+            all.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        }
+        all
     }
 }
 
@@ -114,13 +134,10 @@ fn drafts(
         .filter(|(_, fill)| fill.items[0].value.shape() != Shape::Kind)
         .fold(0, |set, (_, fill)| set | fill.taken);
     let variants = render(compiled, alignment, request, host, is_singular(reading, values));
-    // The "awk" of "using awk" needs no phrasing: a variant that runs it explains it.
     let is_granted = variants.first().is_some_and(|best| !best.unwanted);
-    let granted = reading.select(|word| is_granted && request.asked_for.contains(&word.token.text));
-    // Nor does the "save" that opens a request, far from the file that it saves to.
-    let is_saved = fills.iter().any(|(name, _)| &***name == "saved");
-    let saves = is_saved && reading.words[0].token.is_any(&["save", "write", "export", "dump"]);
-    let alignment = &*alignment.explaining(granted | Tokens::from(saves), reading);
+    let granted = if is_granted { asked_for(reading, request) } else { 0 };
+    let saves = if fills.iter().any(|(name, _)| &***name == "saved") { opening_save(reading) } else { 0 };
+    let alignment = &*alignment.explaining(granted | saves, reading);
     let subject = |at: usize| {
         let (name, _) = fills.iter().find(|(_, fill)| fill.taken & bit(at) != 0)?;
         let kind = compiled.slots.iter().find(|known| known.slot.name == **name).map(|known| &*known.slot.kind);
@@ -162,6 +179,16 @@ fn drafts(
         Draft { command: rendered.command, blanks: rendered.blanks, cost: draft.cost + surcharge, ..draft.clone() }
     };
     worth_showing.map(complete).collect()
+}
+
+/// The "awk" of "using awk" needs no phrasing: a variant that runs it explains it.
+fn asked_for(reading: &Reading, request: &Request) -> Tokens {
+    reading.select(|word| request.asked_for.contains(&word.token.text))
+}
+
+/// Nor does the "save" that opens a request, far from the file that it saves to.
+fn opening_save(reading: &Reading) -> Tokens {
+    reading.words.first().is_some_and(|word| word.token.is_any(&["save", "write", "export", "dump"])).into()
 }
 
 /// What `alignment` leaves out or assumes. `fills` are its own and its modifiers'.

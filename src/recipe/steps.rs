@@ -33,7 +33,8 @@ impl Search<'_> {
         for split in splits.take(if steps > 1 { MAX_SPLITS } else { 0 }) {
             let is_settled = drafts.first().is_some_and(|best| best.is_sure() && best.cost < 2.0 * STEP_COST);
             if !is_settled || tokens[split].is("then") {
-                drafts.extend(self.split(start, split, subjects, steps));
+                // Of each step, only the best draft is used.
+                drafts.extend(Search { stops_early: true, ..*self }.split(start, split, subjects, steps));
                 drafts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             }
         }
@@ -138,5 +139,6 @@ fn join(first: Draft, joint: &str, rest: Draft, cost: f32) -> Draft {
         explained: first.explained + rest.explained,
         subjects: rest.subjects,
         question: None,
+        unwritten_from: None,
     }
 }

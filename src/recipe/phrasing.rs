@@ -185,3 +185,26 @@ impl Parser<'_, '_> {
         self.elements.insert(start, Element::Group(self.elements.len() - start));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn forms(text: &str) -> Result<Vec<Vec<Element>>> {
+        let phrasings = Phrasings::parse([text.to_owned()].iter(), Class::Plain, &Scope::default(), &mut Concept::of)?;
+        let forms = phrasings.iter().flat_map(|(_, phrasing)| phrasing.expand(&|_| true));
+        Ok(forms.map(|form| form.into_iter().cloned().collect()).collect())
+    }
+
+    #[test]
+    fn choices_nest_and_synonyms_count_once() {
+        let plain = ["delete fig", "delete plum fig", "delete pear fig", "delete pear {file} fig"];
+        assert_eq!(
+            forms("(delete|erase) [plum|pear [{file}]] fig").unwrap(),
+            plain.map(|it| forms(it).unwrap()).concat()
+        );
+        for broken in ["(a|b", "a]", "[a)", "{nothing}", "{file"] {
+            assert!(forms(broken).is_err(), "{broken}");
+        }
+    }
+}

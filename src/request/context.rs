@@ -3,7 +3,7 @@
 use super::programs::is_program;
 use super::reader::HOME_FOLDERS;
 use super::table::forms;
-use super::{Class, Concept, Shape, Token, Value, columns, keys, repository};
+use super::{Class, Concept, Shape, Token, Value, columns, keys, repository, usual};
 use crate::host::Host;
 use crate::text::pattern;
 
@@ -12,6 +12,7 @@ const MEDIA_FOLDERS: [&str; 3] = ["Music", "Videos", "Movies"];
 
 pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     split_ports(tokens);
+    usual::mark(tokens, text, host);
     mark_plural_capitals(tokens);
     columns::mark(tokens, text, host);
     mark_keys(tokens, host);
@@ -20,6 +21,7 @@ pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     mark_absent_paths(tokens);
     unmark_descriptions(tokens);
     unmark_single_files(tokens, text);
+    unmark_single_folders(tokens);
     mark_itself(tokens, text);
     extend_exceptions(tokens, text);
 }
@@ -116,6 +118,19 @@ fn unmark_single_files(tokens: &mut [Token], text: &str) {
         let is_definite = pattern!(r"(?i)\b(the|this|that) $").is_match(&text[..token.span.start]);
         if is_definite && !pattern!(r"^ (\w+ )?\w+s\b|^ (and|or) |^,").is_match(&text[token.span.end..]) {
             token.values.retain(|value| value.shape() != Shape::Kind);
+        }
+    }
+}
+
+/// "All vendor folders" are all of that name, though there is one here.
+fn unmark_single_folders(tokens: &mut [Token]) {
+    for at in 2..tokens.len() {
+        let [all, name, noun] = &mut tokens[at - 2..=at] else { continue };
+        let is_folder = name.values.contains(&Value::Text(Shape::Folder)) && !name.text.contains('/');
+        let are_several = all.is("all") && noun.text.ends_with('s') || matches!(&*all.text, "every" | "each");
+        if is_folder && name.exists && are_several && noun.is("folder") {
+            name.values.retain(|value| value.shape() != Shape::Folder);
+            name.exists = false;
         }
     }
 }

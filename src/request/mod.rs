@@ -10,6 +10,7 @@ mod reader;
 pub mod repository;
 mod split;
 pub mod table;
+mod usual;
 pub mod value;
 pub mod vocabulary;
 

@@ -194,6 +194,8 @@ pub(super) fn asked_for(pieces: &[Piece], host: &Host) -> Vec<String> {
                 (closes || at == 1)
                     && next != "to"
                     && pieces[at].text == program
+                    // "Users with sudo" have it.
+                    && !(program == "sudo" && at > 1 && matches!(&*pieces[at - 2].lower, "users" | "accounts"))
                     && !pieces[..at]
                         .iter()
                         .any(|piece| ["replac", "start", "begin", "end"].iter().any(|it| piece.lower.starts_with(it)))

@@ -1,6 +1,7 @@
 use sayso::answer::examples;
 use sayso::index::Docs;
-use sayso::recipe::Library;
+use sayso::recipe::{Draft, Library};
+use sayso::request::Request;
 
 use crate::support::Home;
 
@@ -77,6 +78,45 @@ fn nothing_is_deleted_beyond_what_the_request_names() {
             "{request}: {command}"
         );
     }
+}
+
+#[test]
+fn a_file_or_place_that_is_not_spelled_out_is_still_the_one_meant() {
+    let home = Home::new();
+    for file in ["work/README.md", "work/node_modules/a.js", ".bashrc"] {
+        home.write(file, "x");
+    }
+    for (request, command) in [
+        ("show me the readme", "cat README.md"),
+        ("show my bashrc", "cat ~/.bashrc"),
+        ("how many lines in the readme", "wc -l README.md"),
+        ("find the readme", "find . -type f -name 'README*'"),
+        ("where's nginx.conf on this machine", "find / -type f -name nginx.conf"),
+        ("delete the node_modules folder", "rm -r node_modules"),
+        ("delete the entire node_modules folder", "rm -r node_modules"),
+        ("delete all node_modules folders", "find . -type d -name node_modules -prune -exec rm -r {} +"),
+    ] {
+        assert_eq!(home.ask(request)["command"], command, "{request}");
+    }
+}
+
+/// One command is found with less work than several.
+#[test]
+fn the_leading_draft_is_the_best_of_all() {
+    let (library, empty) = (Library::load(&[], None), tempfile::tempdir().unwrap());
+    let host = examples::host(empty.path());
+    let mut cut_short = 0;
+    for example in library.recipes().iter().flat_map(|recipe| &recipe.source.examples).step_by(7) {
+        let request = Request::read(&example.say, &host).unwrap();
+        let (all, leading) = (library.drafts(&request, &host), library.leading_drafts(&request, &host));
+        assert_eq!(leading[0].command, all[0].command, "{}", example.say);
+        if let Some(least) = leading[0].unwritten_from {
+            let is_written = |draft: &&Draft| leading.iter().any(|it| it.command == draft.command);
+            assert!(all.iter().filter(|draft| !is_written(draft)).all(|draft| draft.cost >= least), "{}", example.say);
+            cut_short += 1;
+        }
+    }
+    assert!(cut_short > 100, "{cut_short}");
 }
 
 #[test]

@@ -1,0 +1,39 @@
+//! Well-known files that a request means without spelling their paths.
+
+use super::{Shape, Token, Value};
+use crate::host::Host;
+use crate::text::pattern;
+
+/// What people call a file, and its usual paths.
+const USUAL_FILES: [(&str, &[&str]); 9] = [
+    ("readme", &["README.md", "README", "README.rst", "README.txt", "readme.md", "Readme.md"]),
+    ("changelog", &["CHANGELOG.md", "CHANGELOG", "ChangeLog"]),
+    ("makefile", &["Makefile", "GNUmakefile"]),
+    ("dockerfile", &["Dockerfile"]),
+    ("gitignore", &[".gitignore"]),
+    ("bashrc", &["~/.bashrc"]),
+    ("zshrc", &["~/.zshrc"]),
+    ("vimrc", &["~/.vimrc"]),
+    ("gitconfig", &["~/.gitconfig"]),
+];
+/// Those of them that no recipe has in a phrasing.
+const DOCUMENTS: [&str; 2] = ["readme", "changelog"];
+
+/// "The readme" is the README.md here, and "my bashrc" is in the home folder, unless the request looks for them.
+pub(super) fn mark(tokens: &mut [Token], text: &str, host: &Host) {
+    let searches = tokens.first().is_some_and(|first| first.is_any(&["find", "where", "locate"]));
+    let is_shown = tokens.len() == 2 && tokens[0].is_any(&["show", "open", "edit"]);
+    let has_folder = tokens.iter().any(|token| token.has(Shape::Folder) || token.has(Shape::Path));
+    for token in tokens.iter_mut().filter(|token| !token.exists && !searches && !has_folder) {
+        let Some((name, paths)) = USUAL_FILES.iter().find(|(name, _)| token.text.eq_ignore_ascii_case(name)) else {
+            continue;
+        };
+        let is_one = pattern!(r"(?i)\b(the|my|our) $").is_match(&text[..token.span.start])
+            && !text[token.span.end..].starts_with(" files");
+        if let Some(path) = paths.iter().find(|path| is_one && host.resolve(path).is_file()) {
+            (token.text, token.values, token.exists) = ((*path).to_owned(), vec![Value::Text(Shape::File)], true);
+            // "Build the dockerfile" needs no path.
+            token.firm = is_shown || DOCUMENTS.contains(name);
+        }
+    }
+}

@@ -19,6 +19,8 @@ while IFS='"' read -r use path _; do
   case $path in
     '') fail "cannot tell the file of $use" ;;
     \$CARGO_MANIFEST_DIR/*) path=${path#*/} ;;
+    # build.rs makes these from the folder of that name in index/.
+    \$OUT_DIR/*) path=index/${path#*/} ;;
     *) path=$(dirname "${use%%:*}")/$path ;;
   esac
   diff -rq "$path" "$scratch/crate/$path" || fail "the crate lacks $path: add it to \`include\` in Cargo.toml"

@@ -150,7 +150,12 @@ impl Compiled {
                 text = text.replace(&mark, template);
             }
             let pipe = if text.contains("{+pipe}") { "" } else { " {+pipe}" };
-            let template = Template::parse(&format!("{{+before}} {text}{pipe} {{+redirect}}"), scope)?;
+            // A redirection after `&` would be another command's.
+            let whole = match text.strip_suffix(" &") {
+                Some(job) => format!("{{+before}} {job} {{+redirect}} &{pipe}"),
+                None => format!("{{+before}} {text}{pipe} {{+redirect}}"),
+            };
+            let template = Template::parse(&whole, scope)?;
             variants.push(Variant { template, userland: variant.userland() });
         }
         let shared = recipe.families().map(|name| named(name)?.modifiers());

@@ -22,18 +22,22 @@ const DOCUMENTS: [&str; 2] = ["readme", "changelog"];
 /// "The readme" is the README.md here, and "my bashrc" is in the home folder, unless the request looks for them.
 pub(super) fn mark(tokens: &mut [Token], text: &str, host: &Host) {
     let searches = tokens.first().is_some_and(|first| first.is_any(&["find", "where", "locate"]));
-    let is_shown = tokens.len() == 2 && tokens[0].is_any(&["show", "open", "edit"]);
+    let is_shown = matches!(tokens, [order, _, rest @ ..] if order.is_any(&["show", "open", "edit"])
+        && rest.first().is_none_or(|next| next.is("with")));
     let has_folder = tokens.iter().any(|token| token.has(Shape::Folder) || token.has(Shape::Path));
-    for token in tokens.iter_mut().filter(|token| !token.exists && !searches && !has_folder) {
+    for (at, token) in tokens.iter_mut().enumerate().filter(|_| !searches && !has_folder) {
         let Some((name, paths)) = USUAL_FILES.iter().find(|(name, _)| token.text.eq_ignore_ascii_case(name)) else {
             continue;
         };
         let is_one = pattern!(r"(?i)\b(the|my|our) $").is_match(&text[..token.span.start])
             && !text[token.span.end..].starts_with(" files");
-        if let Some(path) = paths.iter().find(|path| is_one && host.resolve(path).is_file()) {
+        // "Build the dockerfile" needs no path.
+        let is_needed = is_shown && at == 1 || DOCUMENTS.contains(name);
+        if let Some(path) =
+            paths.iter().find(|path| is_one && (is_needed || !token.exists) && host.resolve(path).is_file())
+        {
             (token.text, token.values, token.exists) = ((*path).to_owned(), vec![Value::Text(Shape::File)], true);
-            // "Build the dockerfile" needs no path.
-            token.firm = is_shown || DOCUMENTS.contains(name);
+            (token.firm, token.concept) = (is_needed, token.concept.filter(|_| !is_needed));
         }
     }
 }

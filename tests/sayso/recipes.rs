@@ -67,6 +67,7 @@ fn nothing_is_deleted_beyond_what_the_request_names() {
         "delete the .nfo files under shows",
         "delete log files older than 30 days in logs",
         "remove an empty directory",
+        "remove everything in the project's src folder except a.bak, hidden files as well",
         "count the .bak files in src, then delete them",
         "count the .bak files here, then delete them",
         "find world-writable files and remove that permission",
@@ -83,13 +84,14 @@ fn nothing_is_deleted_beyond_what_the_request_names() {
 #[test]
 fn a_file_or_place_that_is_not_spelled_out_is_still_the_one_meant() {
     let home = Home::new();
-    for file in ["work/README.md", "work/node_modules/a.js", ".bashrc"] {
+    for file in ["work/README.md", "work/Dockerfile", "work/node_modules/a.js", ".bashrc"] {
         home.write(file, "x");
     }
     for (request, command) in [
         ("show me the readme", "cat README.md"),
         ("show my bashrc", "cat ~/.bashrc"),
         ("how many lines in the readme", "wc -l README.md"),
+        ("show the Dockerfile with line numbers", "cat -n Dockerfile"),
         ("find the readme", "find . -type f -name 'README*'"),
         ("where's nginx.conf on this machine", "find / -type f -name nginx.conf"),
         ("delete the node_modules folder", "rm -r node_modules"),

@@ -172,8 +172,7 @@ fn has_form(parts: &[&str], words: &[&str]) -> bool {
 pub fn is_choice(choices: &str, word: &str) -> bool {
     let may_match = |choice: &str| word.starts_with(choice.split(['*', '?', '[']).next().unwrap_or_default());
     let matches = |choice: &str| may_match(choice) && glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word));
-    let has_wildcard = choices.contains('*');
-    (has_wildcard || choices.contains(word))
+    (choices.contains('*') || choices.contains(word))
         && choices.split('|').any(|choice| choice == word || choice.contains('*') && matches(choice))
 }
 

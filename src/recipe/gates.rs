@@ -13,12 +13,15 @@ pub struct Gates([u128; GATES]);
 impl Gates {
     /// Only words of the class `least` and above are demanded.
     pub fn of(phrasing: Phrasing, least: Class) -> Self {
-        let mut narrowest = [0; GATES];
+        let mut kept = [0; GATES];
         for gate in gates(phrasing, least) {
-            let widest = narrowest.iter_mut().max_by_key(|known| width(**known));
-            widest.into_iter().filter(|known| width(**known) > width(gate)).for_each(|known| *known = gate);
+            if let Some(widest) = kept.iter_mut().max_by_key(|known| width(**known))
+                && width(*widest) > width(gate)
+            {
+                *widest = gate;
+            }
         }
-        Self(narrowest)
+        Self(kept)
     }
 
     /// How many of the parts `reading` certainly lacks. It may lack more.

@@ -160,6 +160,7 @@ fn parse(path: &Path) -> Result<format::File> {
 impl Loaded {
     fn add(&mut self, name: &str, file: format::File, is_users: bool) -> Result<()> {
         let (scope, mut context) = (Scope::new(&file.slot).with_context(|| name.to_owned())?, Vec::new());
+        // Only recipes take the context, so without any its words are not the file's.
         if !file.recipe.is_empty() {
             self.lexicon.read_loosely(&file.context, &mut context);
         }

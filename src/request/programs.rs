@@ -122,10 +122,16 @@ fn git_ruling(pieces: &[Piece], at: usize) -> Option<(Vec<String>, Range<usize>)
 fn ruling(pieces: &[Piece], start: usize, host: &Host) -> Option<(Vec<String>, Range<usize>)> {
     let word = |at: usize| pieces.get(at).map_or("", name);
     let words_in = |text: &str| text.split_whitespace().count();
-    is_program(word(start), host).then_some(())?;
     let leading = joined(&pieces[start.saturating_sub(7)..start]);
     let before = pattern!(BEFORE).captures(&leading);
     let certain = before.as_ref().is_some_and(|before| before.get(1).is_some());
+    let may_follow = pieces[start..]
+        .iter()
+        .take(12)
+        .any(|piece| pattern!(r"^(isn|aren|not|ali|miss|una|off|forb|ban|bro|does|gone)").is_match(&piece.lower));
+    if before.is_none() && !may_follow {
+        return None;
+    }
     let is_listed = |at: usize| {
         if certain {
             is_program(word(at), host)

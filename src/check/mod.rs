@@ -24,7 +24,6 @@ pub use english::is_command;
 pub use finding::{Finding, Weight};
 use manual::Manual;
 pub use notes::Note;
-use risk::Assessment;
 pub use risk::{Risk, warm_up};
 
 /// The most repairs made to one line.
@@ -51,6 +50,8 @@ impl Checked {
 /// The checker's view of one line, from which the caller picks the findings to show.
 pub struct Review {
     text: String,
+    /// `None` if it was refused.
+    line: Option<Line>,
     pub findings: Vec<Finding>,
     pub risk: Risk,
     pub blanks: Vec<String>,
@@ -69,6 +70,7 @@ impl Checker<'_> {
     pub fn review(&self, text: &str) -> Review {
         let mut review = Review {
             text: text.to_owned(),
+            line: None,
             findings: Vec::new(),
             risk: Risk::Unknown,
             blanks: Vec::new(),
@@ -105,7 +107,7 @@ impl Checker<'_> {
                 Finding::wrong("hidden-characters", "it holds control or direction characters that hide what it does"),
             );
         }
-        Review { risk: assessment.risk, notes: notes::notes(&manuals), ..review }
+        Review { risk: assessment.risk, notes: notes::notes(&manuals), line: Some(line), ..review }
     }
 
     /// Judges `text` after making each repair that has exactly one right form and raises no risk.
@@ -137,10 +139,8 @@ impl Checker<'_> {
 
     /// The finished verdict. `doubts` go first under `unverified`.
     pub fn conclude(&self, review: Review, doubts: &[String], previews: bool) -> Checked {
-        let assessment = self.parse(&review.text).map_or_else(
-            |_| Assessment::default(),
-            |line| risk::assess(&line, self.host, previews && review.blanks.is_empty()),
-        );
+        let previews = previews && review.blanks.is_empty();
+        let assessment = review.line.map(|line| risk::assess(&line, self.host, previews)).unwrap_or_default();
         let mut unverified: Vec<String> = Vec::new();
         for sentence in
             doubts.iter().chain(review.findings.iter().map(|finding| &finding.message)).map(|it| visible(it))

@@ -1,70 +1,14 @@
-//! Text on its way to a terminal, and the patterns and tables that are built into the binary.
+//! The tables and regular expressions that are built into the binary.
 
-use regex_automata::nfa::thompson::WhichCaptures;
-use regex_automata::{Input, meta};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use regex::{Regex, RegexBuilder};
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::{Input, meta};
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
+use regex_syntax::hir::{Hir, Look};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-/// Whether `c` can move the cursor, reorder text or hide in it.
-pub fn is_deceptive(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-}
-
-/// `text` on one line, with every deceptive character spelled out.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_deceptive(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
-
-/// The same, with its line breaks and tabs kept.
-pub fn visible_lines(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(visible).collect::<Vec<_>>().join("\t");
-    text.replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// `text` with its middle left out where it is over `bytes` long.
-pub fn abridged(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    let start = (0..=bytes * 2 / 3).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
-    let end = (text.len() - bytes / 3..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len());
-    format!("{}\n[{} bytes left out]\n{}", &text[..start], end - start, &text[end..])
-}
-
-/// `text` cut to `width` terminal columns.
-pub fn fit(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
-    }
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used + 3 <= width
-    };
-    let kept: String = text.chars().take_while(fits).collect();
-    format!("{}...", kept.trim_end())
-}
-
-/// "1 file", "14 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// "212 MB", "1.1 GB".
-pub fn byte_size(bytes: u64) -> String {
-    let small = bytes < 10_000_000_000 && bytes.checked_ilog10().is_some_and(|digits| digits % 3 == 0);
-    humansize::format_size(bytes, humansize::DECIMAL.decimal_places(usize::from(small)))
-}
 
 /// Parses a TOML table from `index/`. The tests load each one, so a fault cannot reach users.
 pub fn built_in<T: DeserializeOwned>(source: &str) -> T {
@@ -101,15 +45,33 @@ impl Pattern {
 /// used it, which over hundreds of patterns comes to 3 MB a thread. This keeps it once.
 #[derive(Debug)]
 pub struct Test {
+    /// The bytes that a text may start and end with, as `bit`s. They spare most runs of the engine.
+    edges: [u128; 2],
     regex: meta::Regex,
     scratch: Mutex<Option<Box<meta::Cache>>>,
+}
+
+fn bit(byte: &u8) -> u128 {
+    1 << (byte % 128)
+}
+
+/// What a text must have at one edge to match `syntax`. `None` if anything may do.
+fn edge(syntax: &Hir, side: ExtractKind) -> Option<u128> {
+    let is_anchored = match side {
+        ExtractKind::Prefix => syntax.properties().look_set_prefix().contains(Look::Start),
+        _ => syntax.properties().look_set_suffix().contains(Look::End),
+    };
+    let bytes = is_anchored.then(|| Extractor::new().kind(side).limit_literal_len(1).extract(syntax))?;
+    bytes.literals()?.iter().try_fold(0, |bits, literal| Some(bits | bit(literal.as_bytes().first()?)))
 }
 
 impl Test {
     fn new(source: &str, engines: meta::Config) -> Option<Self> {
         let engines = engines.dfa(false).onepass(false).which_captures(WhichCaptures::Implicit);
-        let regex = meta::Builder::new().configure(engines).build(&with_small_classes(source)).ok()?;
-        Some(Self { regex, scratch: Mutex::default() })
+        let syntax = regex_syntax::parse(&with_small_classes(source)).ok()?;
+        let edges = [ExtractKind::Prefix, ExtractKind::Suffix].map(|side| edge(&syntax, side).unwrap_or(u128::MAX));
+        let regex = meta::Builder::new().configure(engines).build_from_hir(&syntax).ok()?;
+        Some(Self { edges, regex, scratch: Mutex::default() })
     }
 
     /// The faster engines would take longer to build than to run on a word.
@@ -118,6 +80,10 @@ impl Test {
     }
 
     pub fn is_match(&self, text: &str) -> bool {
+        let own = [text.as_bytes().first(), text.as_bytes().last()];
+        if own.iter().zip(self.edges).any(|(byte, allowed)| byte.is_some_and(|byte| bit(byte) & allowed == 0)) {
+            return false;
+        }
         let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let scratch = scratch.get_or_insert_with(|| self.regex.create_cache().into());
         self.regex.search_half_with(scratch, &Input::new(text).earliest(true)).is_some()
@@ -161,30 +127,23 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
-/// `text` with each `mark` replaced by what `with` makes of the result so far.
-pub fn replace_each(text: &str, mark: &str, with: impl Fn(&str) -> String) -> String {
-    let mut parts = text.split(mark);
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |before, after| format!("{before}{}{after}", with(&before)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn escapes_and_direction_marks_are_spelled_out() {
-        assert_eq!(visible("a\x1b[2J\u{202e}é\n"), "a\\u{1b}[2J\\u{202e}é\\n");
-    }
-
-    #[test]
-    fn wide_characters_count_double() {
-        assert_eq!(fit("日本語日本語", 9), "日本語...");
-        assert_eq!(fit("short", 9), "short");
-    }
-
-    #[test]
-    fn sizes_keep_two_or_three_digits() {
-        assert_eq!([0, 212_400_000, 1_117_320_768].map(byte_size), ["0 B", "212 MB", "1.1 GB"]);
+    fn a_test_agrees_with_its_regular_expression() {
+        const PARTS: [&str; 13] = ["a", "K", "é", r"\.", "^", "$", "|", "(b|)", "(^|/)", r"\d+", "[^a]", "s?", r"\b"];
+        let mut chance = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let parts: String = (0..chance.usize(1..6)).map(|_| chance.choice(PARTS).unwrap()).collect();
+            let source = format!("(?i){parts}");
+            let (test, regex) = (Test::for_words(&source).unwrap(), built_in_regex(&source));
+            for _ in 0..40 {
+                let letters = ['a', 'A', 'b', 'k', '\u{212a}', 'É', 's', '.', '/', '7'];
+                let text: String = (0..chance.usize(..4)).map(|_| chance.choice(letters).unwrap()).collect();
+                assert_eq!(test.is_match(&text), regex.is_match(&text), "{source} on {text}");
+            }
+        }
     }
 }

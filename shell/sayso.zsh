@@ -89,7 +89,7 @@ _sayso_key() {
   esac
   [[ -z $fields[3] ]] || { CURSOR=$fields[3]; _sayso_blank=("$LBUFFER" "$RBUFFER" $fields[4]) }
   _sayso_state=$fields[6] _sayso_notes=${fields[5]:-$_sayso_notes} _sayso_notes_line=$BUFFER _sayso_hint_line=$BUFFER
-  zle -M -- $_sayso_notes
+  zle -M -- "$_sayso_notes"
   zle -R
   zle -U -- "${typed//[$'\r\n']}"
 }

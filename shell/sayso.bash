@@ -7,13 +7,29 @@
 
 _sayso_event() {
   local name IFS=$' \t\n'
-  printf '%s\0' op=key "key=$1" "line=${READLINE_LINE-}" "cursor=${READLINE_POINT-}" "state=$_sayso_state" \
+  local -a fields=(op=key "key=$1" "line=${READLINE_LINE-}" "cursor=${READLINE_POINT-}" "state=$_sayso_state"
     "trigger=$_sayso_trigger" "failed=$_sayso_failed" shell=bash "version=$BASH_VERSION" "cwd=$PWD" "width=${COLUMNS-}"
-  for name in PATH HOME MANPATH NO_COLOR "${!SAYSO_@}"; do printf 'env.%s=%s\0' "$name" "${!name-}"; done
-  for name in "${!BASH_ALIASES[@]}"; do printf 'alias.%s=%s\0' "$name" "${BASH_ALIASES[$name]}"; done
+    "caller=$$:${HOME-}:${SAYSO_HOME-}:${SAYSO_RUNTIME_DIR-}:${XDG_CONFIG_HOME-}:${XDG_DATA_HOME-}")
+  for name in PATH HOME MANPATH NO_COLOR "${!SAYSO_@}"; do fields+=("env.$name=${!name-}"); done
+  # bash builds BASH_ALIASES anew at each use.
+  set -- ${BASH_ALIASES[@]+"${BASH_ALIASES[@]}"}
+  for name in "${!BASH_ALIASES[@]}"; do fields+=("alias.$name=$1") && shift; done
+  printf '%s\0' "${fields[@]}"
   printf functions=
   compgen -A function -X '_*'
   printf '\0\0'
+}
+
+# Whether this shell has a relay, and nothing has stopped it.
+_sayso_has_relay() {
+  local stat
+  [[ -p $_sayso_relay/3 ]] && read -r stat <"$_sayso_relay/../stat" && [[ $stat != *') T '* ]]
+}
+
+# Sets $edit for the key $1. The event's pipe is opened for reading too, as one with no reader would end the shell.
+_sayso_relayed() {
+  _sayso_has_relay || { [[ -d /proc/self/fd ]] && _sayso_relay=$(exec sayso relay $$); } || return
+  { _sayso_event "$1" 1<>"$_sayso_relay/3" && IFS='' read -r -d '' edit; } <"$_sayso_relay/4"
 }
 
 # Sets the fields of $edit. A here-string may need room on a disk, and patterns take seven times as long.
@@ -30,7 +46,7 @@ _sayso_split() {
 _sayso_key() {
   local edit action line cursor notes typed
   # One process fewer than a pipeline.
-  edit=$(exec sayso widget < <(_sayso_event "$1")) || return 1
+  _sayso_relayed "$1" 2>/dev/null || edit=$(exec sayso widget < <(_sayso_event "$1")) || return 1
   _sayso_split
   if [[ $action == accept ]]; then
     READLINE_LINE=${line:-$READLINE_LINE} _sayso_outcome=$_sayso_state _sayso_state=''
@@ -181,7 +197,7 @@ _sayso_install() {
   _sayso_hook || true
 }
 
-: "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}"
+: "${_sayso_keys=\C-g}" "${_sayso_trigger=# }" "${_sayso_uses_tab=1}" "${_sayso_relay=}"
 _sayso_last='' _sayso_failed='' _sayso_lent_tab='' _sayso_next=''
 _sayso_forget
 # Older versions cannot hand a function the line. With line editing off, there is no line to hand.

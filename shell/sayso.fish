@@ -7,6 +7,7 @@ function _sayso_event --argument-names key state names words
     set -g _sayso_before "$(test $key != ran; and commandline)"
     set -l fields op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
         shell=fish version=$version cwd=$PWD width=$COLUMNS \
+        "caller=$fish_pid:$HOME:$SAYSO_HOME:$SAYSO_RUNTIME_DIR:$XDG_CONFIG_HOME:$XDG_DATA_HOME" \
         "env.PATH=$PATH" "env.HOME=$HOME" "env.MANPATH=$MANPATH" "env.NO_COLOR=$NO_COLOR"
     string match --quiet --all --regex '(?m)^(?<names>SAYSO_.*)' -- "$(set --names)"
     for name in $names
@@ -22,12 +23,25 @@ function _sayso_event --argument-names key state names words
     printf '%s\0' $fields cursor=(commandline --cursor) "functions=$(functions --names)" ''
 end
 
+# Whether this shell has a relay, and nothing has stopped it.
+function _sayso_has_relay
+    test -p "$_sayso_relay/3"; and not string match --quiet '*) T *' <$_sayso_relay/../stat
+end
+
+function _sayso_start_relay
+    test -d /proc/self/fd; and set -g _sayso_relay (command sayso relay $fish_pid 2>/dev/null); and _sayso_has_relay
+end
+
 # Handles the key. Fails if it is to do what it does without sayso. The further names are only made local.
-function _sayso_key --argument-names key action line cursor notes state typed rows
+function _sayso_key --argument-names key edit action line cursor notes state typed rows
+    _sayso_has_relay; or _sayso_start_relay; and begin
+        _sayso_event $key "$_sayso_state" >$_sayso_relay/3
+        read --null edit
+    end <$_sayso_relay/4
     # With a program last in the pipeline, fish starts it before it writes the event.
+    test -n "$edit"; or set edit "$(_sayso_event $key "$_sayso_state" | command sayso widget)"
     string match --quiet --regex -- \
-        '(?s)^(?<action>.*?)\x1f(?<line>.*?)\x1f(?<cursor>.*?)\x1f.*?\x1f(?<notes>.*?)\x1f(?<state>.*?)\x1f(?<typed>.*)' \
-        "$(_sayso_event $key "$_sayso_state" | command sayso widget)"
+        '(?s)^(?<action>.*?)\x1f(?<line>.*?)\x1f(?<cursor>.*?)\x1f.*?\x1f(?<notes>.*?)\x1f(?<state>.*?)\x1f(?<typed>.*)' $edit
     or return
     if test $action = accept
         test -n "$line"; and commandline --replace -- $line
@@ -64,12 +78,12 @@ function _sayso_show
         set -g _sayso_columns (math "max(0, $COLUMNS - 20 - $(string length --visible -- "$_sayso_prompt[-1]"))")
         set climb (math $_sayso_prompt_rows - 1 + (_sayso_rows_of "$(commandline --cut-at-cursor)"))
         set -l below (math $_sayso_prompt_rows + (_sayso_rows_of $_sayso_before) - $climb)
-        set room "$(string repeat --count $below '\eD')\e["$below"A"
+        set room "$(string repeat --count $below \eD)"\e\[{$below}A
         set -l old (count $_sayso_rows); and printf '\e[%dA\e7\eD\e[%dA\e[%dM\e8' $old $climb $old
         commandline --function repaint
     end
     # For each, the cursor goes a row down, and the prompt is pushed after it.
-    printf $room'\eD\e7\e['$climb'A\r\e[L%s\e8' $argv
+    echo -ns $room\eD\e7\e\[{$climb}A\r\e\[L$argv\e8
     set -g _sayso_rows $argv
 end
 

@@ -10,7 +10,7 @@ fn run() -> ExitCode {
     sayso::cli::run()
 }
 
-/// Every key press in bash and fish waits for `sayso widget`. So it runs ahead of the constructors that build
+/// A key press in bash and fish waits for `sayso widget` or `sayso relay`. So they run ahead of the constructors that build
 /// llama.cpp's tables, and right after the one that gives Rust its arguments, whose number is 99.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[used]

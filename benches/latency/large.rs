@@ -1,4 +1,4 @@
-//! Large inputs: long requests, and many recipes, lessons, man pages and files.
+//! Large inputs: long requests, and many recipes, lessons, man pages, files and aliases.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -15,6 +15,7 @@ const MAN_PAGES: usize = 5_000;
 const SUBCOMMAND_PAGES: usize = 16_000;
 const FILES: usize = 200_000;
 const LESSONS: usize = 10_000;
+const ALIASES: usize = 300;
 const LONG_WORDS: usize = 60;
 
 /// A separate installation with this one's index and encoder, so that the user's is left alone.
@@ -63,11 +64,32 @@ impl Bench {
         Ok(())
     }
 
+    /// And as many functions, which is about what a framework such as oh-my-zsh brings.
+    fn many_aliases(&self, requests: &[String]) -> Result<()> {
+        for shell in Shell::ALL {
+            let (file, mut prompt) = (tempfile::NamedTempFile::new()?, self.prompt(shell)?);
+            let define = |n| match shell {
+                Shell::Fish => format!("alias a{n}='git log -n {n}'; function f{n}; true; end\n"),
+                _ => format!("alias a{n}='git log -n {n}'; f{n}() {{ true; }}\n"),
+            };
+            fs::write(&file, (0..ALIASES).map(define).collect::<String>())?;
+            prompt.run(&format!("source {}", file.path().display()))?;
+            self.restart()?;
+            let some = requests.iter().step_by(requests.len().div_ceil(WARM_PRESSES));
+            report(
+                &format!("{ALIASES} aliases and functions: {} key", shell.name()),
+                some.map(|it| prompt.time(it, KEY)),
+            )?;
+        }
+        Ok(())
+    }
+
     pub fn large_inputs(&self, requests: &[String]) -> Result<()> {
         let joined = |some: &[String]| some.join(", and ").split(' ').take(LONG_WORDS).collect::<Vec<_>>().join(" ");
         self.through_each_interface("60 words", &requests.windows(12).step_by(9).map(joined).collect::<Vec<_>>())?;
         self.many_files(requests)?;
         self.many_lessons(requests)?;
+        self.many_aliases(requests)?;
         let scratch = Scratch::new(self)?;
         tenfold::write(&scratch.home.path().join("config/recipes"))?;
         scratch.bench.restart()?;

@@ -202,6 +202,9 @@ impl Bench {
                 self.restart()?;
                 report(&format!("{}: {name}, warm", shell.name()), sure.iter().map(|request| press(request)))?;
             }
+            self.restart()?;
+            let first = sure.iter().take(COLD_RUNS).map(|request| self.prompt(shell)?.time(request, KEY));
+            report(&format!("{}: the first key in a shell", shell.name()), first)?;
             self.loading(shell)?;
         }
         Ok(())

@@ -55,9 +55,13 @@ impl Prompt {
         }
         let mut prompt = Self { terminal: pty.master.into(), shell: command.spawn()? };
         prompt.drain(500)?;
-        write!(prompt.terminal, "{tidy}; {init}\r")?;
-        prompt.drain(300)?;
+        prompt.run(&format!("{tidy}; {init}"))?;
         Ok(prompt)
+    }
+
+    pub fn run(&mut self, line: &str) -> Result<()> {
+        write!(self.terminal, "{line}\r")?;
+        self.drain(QUIET_MS)
     }
 
     /// What the shell draws next, or nothing after `wait_ms`.

@@ -20,6 +20,10 @@ pub enum Internal {
     /// Read a key event on standard input, and print the edit
     #[command(hide = true)]
     Widget,
+    /// Start a widget that stays for the keys of this process, and print where its pipes are
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    Relay { shell: i32 },
     /// Start the helper if need be, and print its socket
     #[command(hide = true)]
     Socket,
@@ -35,9 +39,22 @@ pub enum Internal {
 }
 
 impl Internal {
+    /// This process's, if a key press waits for it. clap would first build its tables for every subcommand.
+    pub fn at_key() -> Option<Self> {
+        let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+        match &arguments[..] {
+            [name] if name == "widget" => Some(Self::Widget),
+            #[cfg(target_os = "linux")]
+            [name, shell] if name == "relay" => Some(Self::Relay { shell: shell.to_str()?.parse().ok()? }),
+            _ => None,
+        }
+    }
+
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Widget => super::widget::run()?,
+            #[cfg(target_os = "linux")]
+            Self::Relay { shell } => super::relay::start(shell)?,
             Self::Socket => {
                 let paths = Paths::from_env()?;
                 client::call(&paths, Message::of("op", "status"), &mut ())?;

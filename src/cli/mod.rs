@@ -10,6 +10,8 @@ mod learned;
 mod model;
 mod output;
 mod recipes;
+#[cfg(target_os = "linux")]
+mod relay;
 mod setup;
 mod status;
 mod trust;
@@ -71,13 +73,13 @@ pub fn definition() -> clap::Command {
     clap::Command::new("sayso").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true).subcommands(public)
 }
 
-/// Whether a key press waits for this process. clap would first build its tables for every subcommand.
+/// Whether a key press waits for this process.
 pub fn is_widget() -> bool {
-    std::env::args_os().skip(1).eq(["widget"])
+    internal::Internal::at_key().is_some()
 }
 
 pub fn run() -> ExitCode {
-    let command = if is_widget() { Command::Internal(internal::Internal::Widget) } else { Cli::parse().command };
+    let command = internal::Internal::at_key().map_or_else(|| Cli::parse().command, Command::Internal);
     let outcome = match command {
         Command::Init(init) => init.run(),
         Command::Ask(ask) => ask.run(),

@@ -28,11 +28,17 @@ pub fn run() -> Result<()> {
     if request.text("key") == Some("ran") {
         return learn(&request).context("the command was not learned");
     }
+    io::stdout().write_all(edit(request, Paths::from_env)?.as_bytes())?;
+    Ok(io::stdout().flush()?)
+}
+
+/// The encoded edit for a key, and then what was typed while it was awaited.
+pub(super) fn edit(request: Message, paths: impl FnOnce() -> Result<Paths>) -> Result<String> {
     let mut terminal = Terminal::open();
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
     let ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
-        let reply = client::call(&Paths::from_env()?, request.clone(), waiter)?;
+        let reply = client::call(&paths()?, request.clone(), waiter)?;
         Ok(reply.text("edit").context("the helper's reply is empty")?.to_owned())
     };
     // Enter must work without the helper. Other keys go straight to it.
@@ -44,8 +50,7 @@ pub fn run() -> Result<()> {
     };
     let typed =
         terminal.filter(|it| !it.typed.is_empty()).map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
-    io::stdout().write_all((edit + &typed).as_bytes())?;
-    Ok(io::stdout().flush()?)
+    Ok(edit + &typed)
 }
 
 fn with_prompt<T>(request: &Message, decide: impl FnOnce(Prompt) -> T) -> Result<T> {

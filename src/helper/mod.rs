@@ -24,3 +24,14 @@ fn check_peer(stream: &UnixStream) -> Result<()> {
     ensure!(peer == nix::unistd::geteuid().as_raw(), "the helper's socket belongs to another user");
     Ok(())
 }
+
+/// Closes whatever descriptors the caller's shell had open, for a process that will outlast its command.
+pub fn close_inherited() {
+    let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let inherited: Vec<i32> =
+        open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|fd| *fd > 2).collect();
+    for fd in inherited {
+        // SAFETY: nothing in this process owns a descriptor yet.
+        unsafe { nix::libc::close(fd) };
+    }
+}

@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use nix::sys::socket::{MsgFlags, recv};
-use nix::unistd::gethostname;
+use nix::unistd::{gethostname, setsid};
 
 use super::client::SILENCE_LIMIT;
 use super::heartbeat::Heartbeat;
@@ -21,7 +21,7 @@ use super::lock::Lock;
 use super::message::Message;
 use super::service::Service;
 use super::watch::until_cut_off;
-use super::{check_peer, memory};
+use super::{check_peer, close_inherited, memory};
 use crate::config::{Paths, Stamp};
 
 const MAX_CONNECTIONS: usize = 256;
@@ -44,7 +44,8 @@ struct Server {
 /// Serves until the helper is stopped, replaced or cut off. Returns at once if another one is running.
 pub fn serve(paths: &Paths) -> Result<()> {
     let name = gethostname();
-    detach();
+    let _ = setsid();
+    close_inherited();
     memory::arrange();
     let Some(lock) = Lock::take(paths)? else { return Ok(()) };
     // With the lock held, any socket here is a dead helper's.
@@ -71,18 +72,6 @@ pub fn serve(paths: &Paths) -> Result<()> {
         until_cut_off(&paths.runtime, || server.lock.is_in_place() && paths.socket().exists() && gethostname() == name);
         server.retire(None)
     })
-}
-
-/// Leaves the caller's terminal, and closes whatever descriptors its shell had open.
-fn detach() {
-    let _ = nix::unistd::setsid();
-    let open = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let inherited: Vec<i32> =
-        open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|fd| *fd > 2).collect();
-    for fd in inherited {
-        // SAFETY: nothing in this process owns a descriptor yet.
-        unsafe { nix::libc::close(fd) };
-    }
 }
 
 /// A socket that gives up once the whole request has taken too long, however slowly it trickles.

@@ -18,6 +18,7 @@ mod neighbours;
 mod plugins;
 mod properties;
 mod recipes;
+mod relay;
 mod settings;
 mod shells;
 mod stress;

@@ -59,6 +59,12 @@ in_every_shell! {
         assert!(!terminal.has_file("marker"));
     }
 
+    fn an_early_enter_on_an_edited_answer_shows_no_error(shell) {
+        let terminal = answered(shell, "greet the room", "touch a");
+        terminal.expect_line("touch a").text("b").keys(&["Enter"]).settle();
+        assert!(!terminal.screen().contains("_sayso"), "{}", terminal.screen());
+    }
+
     fn a_line_with_a_blank_runs_only_once_it_is_filled(shell) {
         let terminal = answered(shell, "leave a marker", "touch <name>");
         terminal.expect_line("touch {{name}}").enter_later().expect_text("fill in {{name}} first");
@@ -115,7 +121,7 @@ in_every_shell! {
     }
 
     fn the_key_explains_a_real_command_through_an_alias(shell) {
-        let terminal = Terminal::new(shell).start(80, "alias zap='rm -rf'", "");
+        let terminal = Terminal::new(shell).start(80, "alias a='echo a'; alias zap='rm -rf'; alias zz='echo z'", "");
         terminal.home.write("work/build/a", "x");
         terminal.submit("zap build", "C-g").expect_text("deletes 1 file (1 B) and 1 folder").expect_line("zap build");
     }
@@ -157,17 +163,6 @@ in_every_shell! {
         let terminal = answered(shell, "count a little", r#"for n in 1 2; do echo "n$n!x"; done"#);
         terminal.expect_text("for n in").enter_later().expect_row("n2!x");
     }
-}
-
-#[test]
-fn zsh_asks_without_a_process_once_it_knows_the_socket() {
-    let terminal = answered(Shell::Zsh, "greet the room", "echo one");
-    terminal.expect_line("echo one").settle();
-    let program = terminal.home.path("bin/sayso");
-    std::fs::rename(&program, terminal.home.path("moved")).unwrap();
-    terminal.endpoint.reply("echo two");
-    terminal.submit("greet the room", "C-g").expect_line("echo two");
-    std::fs::rename(terminal.home.path("moved"), &program).unwrap();
 }
 
 /// The second answer in a folder, with the prompt at the foot of the screen.

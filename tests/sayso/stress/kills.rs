@@ -45,6 +45,25 @@ impl Killer {
 }
 
 #[test]
+fn a_killed_relay_loses_no_text() {
+    let terminals = [Shell::Bash, Shell::Fish].map(|shell| Terminal::with_recipes(shell).start(80, "", ""));
+    let mut random = Rng::with_seed(1);
+    terminals.iter().for_each(|terminal| drop(terminal.home.ask(BY_RECIPE)));
+    for round in 0..count(8, 300) {
+        let terminal = &terminals[round % 2];
+        assert!(request_deletion(terminal, "", round)());
+        let relay = Pid::from_raw(terminal.relay().unwrap() as i32);
+        let press = request_deletion(terminal, ["", "# "][round / 2 % 2], round);
+        std::thread::scope(|scope| {
+            let pressed = scope.spawn(press);
+            std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
+            kill(relay, Signal::SIGKILL).unwrap();
+            assert!(pressed.join().unwrap());
+        });
+    }
+}
+
+#[test]
 fn a_killed_helper_loses_no_text_and_no_lesson() {
     let home = Home::new();
     let terminals = SHELLS.map(|shell| {

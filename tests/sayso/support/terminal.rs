@@ -165,6 +165,13 @@ impl Terminal {
         self.expect(|screen| last_line(screen) == Some(line))
     }
 
+    /// The process number of the shell's relay, if it has had one.
+    pub fn relay(&self) -> Option<u64> {
+        let _ = std::fs::remove_file(self.home.path("relay"));
+        self.submit("printf %s $_sayso_relay >~/relay", "Enter").expect_line("").settle();
+        std::fs::read_to_string(self.home.path("relay")).unwrap().split('/').nth(2)?.parse().ok()
+    }
+
     pub fn touch(&self, names: &[&str]) {
         names.iter().for_each(|name| drop(self.home.write(&format!("work/{name}"), "")));
     }

@@ -151,6 +151,11 @@ impl SlotType {
             let joined = reading.concept(end + noun + 1).is_some_and(|concept| WORDS.joining.contains(&concept));
             let next = if joined { end + noun + 2 } else { end + 1 };
             let Some((item, _)) = self.item(reading, next).filter(|_| is_free(next)) else { break };
+            // In "jpg and png images", images are no third kind.
+            if !joined && fill.items.iter().any(|earlier| item.value.is_wider_kind_than(&earlier.value)) {
+                fill.taken |= bit(next);
+                break;
+            }
             let word = &reading.words[next];
             let is_word = |item: &Item| item.value.shape() == Shape::Word;
             let is_name = word.familiarity > Familiarity::English

@@ -77,9 +77,7 @@ impl Reader<'_> {
         }
         // "ann's files" are files owned by ann.
         let lower = &self.pieces[at].lower;
-        let is_person =
-            |owner: &str| !VOCABULARY.is_english(owner) && !matches!(owner, "project" | "repo" | "app" | "site");
-        if lower.strip_suffix("'s").is_some_and(|owner| is_person(owner) && !token.firm && !token.exists) {
+        if lower.strip_suffix("'s").is_some_and(|owner| VOCABULARY.may_be_user(owner) && !token.firm && !token.exists) {
             self.tokens
                 .extend(["owned", "by"].map(|word| Token { concept: Some(Concept::of(word)), ..Token::default() }));
         }

@@ -66,6 +66,11 @@ pub struct Span {
 }
 
 impl Value {
+    pub fn is_wider_kind_than(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Kind(own), Self::Kind(others))
+            if own.len() > others.len() && others.iter().all(|extension| own.contains(extension)))
+    }
+
     pub fn shape(&self) -> Shape {
         match self {
             Self::Text(shape) | Self::Spelled(shape, _) => *shape,

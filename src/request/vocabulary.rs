@@ -42,6 +42,7 @@ struct Source {
     changing: String,
     looking: String,
     names: String,
+    things: String,
     greetings: String,
     tools: String,
     well_known: String,
@@ -49,6 +50,7 @@ struct Source {
     ordinary_kinds: String,
     synonyms: Vec<String>,
     places: BTreeMap<String, String>,
+    usual_files: BTreeMap<String, String>,
     kinds: BTreeMap<String, String>,
     formats: BTreeMap<String, String>,
 }
@@ -75,6 +77,8 @@ pub struct Vocabulary {
     changing: HashSet<Concept>,
     looking: HashSet<String>,
     names: HashSet<String>,
+    things: HashSet<String>,
+    usual_files: BTreeMap<String, String>,
     ordinary: HashSet<&'static str>,
     greetings: HashSet<String>,
     tools: HashSet<String>,
@@ -142,6 +146,8 @@ impl Vocabulary {
         let mut vocabulary = Self {
             looking: set(&source.looking),
             names: set(&source.names),
+            things: set(&source.things),
+            usual_files: source.usual_files.clone(),
             ordinary: include_str!("../../index/words.txt").split_whitespace().collect(),
             greetings: set(&source.greetings),
             tools: set(&source.tools),
@@ -304,6 +310,15 @@ impl Vocabulary {
 
     pub fn is_likely_name(&self, word: &str) -> bool {
         self.names.contains(word)
+    }
+
+    pub fn may_be_user(&self, word: &str) -> bool {
+        !self.is_english(word) && !self.things.contains(word)
+    }
+
+    /// Where the well-known file that people call `name` may be.
+    pub fn usual_paths(&self, name: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.usual_files.get(name).into_iter().flat_map(|paths| paths.split(' '))
     }
 
     pub fn is_ordinary_kind(&self, word: &str) -> bool {

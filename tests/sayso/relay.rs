@@ -31,9 +31,10 @@ in_every_shell! {
         std::fs::rename(&program, terminal.home.path("moved")).unwrap();
         ask(&terminal, "echo three");
         terminal.endpoint.hold();
-        terminal.submit("greet the room", "C-g").expect_text("thinking").text(" more").keys(&["Enter"]);
+        terminal.submit("greet the room", "C-g").expect_text("thinking").text(" more").keys(&["Enter"]).resize(70);
         terminal.endpoint.reply("echo four");
         terminal.expect_line("echo four more");
+        assert_eq!(terminal.endpoint.requests().len(), 4);
         std::fs::rename(terminal.home.path("moved"), &program).unwrap();
     }
 

@@ -116,6 +116,10 @@ impl Terminal {
         self
     }
 
+    pub fn resize(&self, width: usize) {
+        self.tmux(&["resize-window", "-x", &width.to_string()]);
+    }
+
     pub fn paste(&self, text: &str, bracketed: bool) {
         self.tmux(&["set-buffer", "--", text]);
         self.tmux(if bracketed { &["paste-buffer", "-p"] } else { &["paste-buffer"] });

@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{ForkResult, Pid, dup2_stderr, dup2_stdin, dup2_stdout, dup3, fork, getpgid, setpgid};
 
@@ -43,6 +44,8 @@ pub fn start(shell: i32) -> Result<()> {
 fn serve(mut pipes: Pipes, paths: &Paths, shell: Pid) -> Result<()> {
     let (program, shells_end) = (std::env::current_exe()?, end_of(shell));
     let (built, mut first_caller) = (Stamp::of(&program), None);
+    // The shell would wait for a relay that the terminal has stopped.
+    SigSet::from_iter([Signal::SIGTSTP, Signal::SIGTTIN, Signal::SIGTTOU]).thread_block()?;
     loop {
         // Between keys it is in the background, out of reach of the terminal's signals.
         setpgid(SELF, SELF)?;

@@ -57,7 +57,7 @@ impl Finding {
 
     /// Whether the line does other than what the request says.
     pub fn misses_request(&self) -> bool {
-        matches!(self.code, "inverted" | "reversed" | "wrong-end")
+        matches!(self.code, "inverted" | "reversed" | "wrong-end" | "contradiction")
     }
 
     /// With a fix that puts `text` at `span`. Words that come from a script or an alias have no span, and get none.

@@ -4,7 +4,7 @@ use super::reading::{Reading, Word};
 use super::search::Search;
 use super::subject::Subject;
 use super::{Draft, pipe};
-use crate::request::{Shape, Token};
+use crate::request::{Class, Shape, Token};
 use crate::text::pattern;
 
 const MAX_STEPS: usize = 4;
@@ -45,6 +45,8 @@ impl Search<'_> {
     fn split(&self, start: usize, split: usize, subjects: &[Subject], steps: usize) -> Option<Draft> {
         let tokens = &self.request.tokens;
         let (earlier, joint, later) = (&tokens[start..split], &tokens[split], &tokens[split + 1..]);
+        // "Don't unpack it" restricts the earlier step, and is none itself.
+        (later[0].class() != Some(Class::Negation) || joint.text == "then").then_some(())?;
         let is_marked = joint.is("then") || later[0].is_order() || earlier[0].is_order() && later[0].is("show");
         // A comma also sets off asides, so without a verb to mark it a step must leave no doubt.
         let is_step = |draft: &Draft| {

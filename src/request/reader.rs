@@ -163,6 +163,9 @@ impl Reader<'_> {
             token
                 .values
                 .push(Value::Spelled(Shape::Number, if plain { piece.text.clone() } else { number.to_string() }));
+        } else if VOCABULARY.is_double_ending(&piece.lower) && self.word(at + 1) == "files" {
+            (token.text, token.exists) = (format!("*.{}", piece.text), false);
+            token.values.push(Value::Text(Shape::Glob));
         } else if let Some(kind) = self.dotted_kind(at).filter(|_| !token.exists) {
             token.concept = Some(Concept::of(&piece.text[1..].to_lowercase()));
             token.values.push(kind);

@@ -48,6 +48,7 @@ struct Source {
     well_known: String,
     ordinary_programs: String,
     ordinary_kinds: String,
+    double_endings: String,
     synonyms: Vec<String>,
     places: BTreeMap<String, String>,
     usual_files: BTreeMap<String, String>,
@@ -85,6 +86,7 @@ pub struct Vocabulary {
     well_known: HashSet<String>,
     ordinary_programs: HashSet<String>,
     ordinary_kinds: HashSet<String>,
+    double_endings: HashSet<String>,
     kinds: HashMap<String, Vec<String>>,
     formats: HashMap<String, HashSet<String>>,
 }
@@ -155,6 +157,7 @@ impl Vocabulary {
             formats: source.formats.iter().map(|(name, members)| (name.clone(), set(members))).collect(),
             ordinary_programs: set(&source.ordinary_programs),
             ordinary_kinds: set(&source.ordinary_kinds),
+            double_endings: set(&source.double_endings),
             ..Self::default()
         };
         for phrase in source.filler.split_whitespace().chain(group(&source.filler_phrases)) {
@@ -323,6 +326,10 @@ impl Vocabulary {
 
     pub fn is_ordinary_kind(&self, word: &str) -> bool {
         self.ordinary_kinds.contains(word)
+    }
+
+    pub fn is_double_ending(&self, word: &str) -> bool {
+        self.double_endings.contains(word)
     }
 
     pub fn is_ordinary_program(&self, word: &str) -> bool {

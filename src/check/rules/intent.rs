@@ -40,7 +40,9 @@ pub fn only_looking(case: &Case, findings: &mut Vec<Finding>) {
     let changes = case.line.calls.iter().zip(&case.assessment.calls).find(|(call, risk)| {
         let is_housekeeping = FACTS.housekeeping.iter().any(|form| call.is_form(form));
         let least = if request.only_looks { Risk::Changes } else { Risk::Destructive };
-        **risk >= least && **risk != Risk::Unknown && !is_housekeeping
+        // "Empty it, but don't delete it".
+        let is_spared = !request.only_looks && call.program == "truncate" && case.asks(pattern!(r"t (delete|remove) "));
+        **risk >= least && **risk != Risk::Unknown && !is_housekeeping && !is_spared
     });
     if let Some((call, _)) = changes.filter(|_| (request.only_looks || forbids_change) && !is_kept_copy) {
         findings.push(Finding::wrong(

@@ -118,7 +118,7 @@ impl Slip {
                 format!("{name} of {} needs {}, not {value:?}", call.program, self.needs),
             ));
         }
-        let finding = Finding::wrong("slip", &self.problem);
+        let finding = Finding::wrong(if self.request.is_some() { "contradiction" } else { "slip" }, &self.problem);
         let Some(((pattern, replacement), span)) = self.replace.as_ref().zip(call.span()) else { return Some(finding) };
         let mended = pattern.replace(&case.text[span.clone()], replacement);
         Some(finding.fixed_by((mended != case.text[span.clone()]).then_some(span), mended, &self.repaired))

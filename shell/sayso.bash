@@ -5,18 +5,20 @@
 # No function can press a key. So each of our keys is a macro of two private ones, which all start with \C-x\C-_: the
 # first calls a function, and that binds the second, n, to what is to happen next.
 
+# This runs in the shell itself, which Ctrl-C during an assignment in brackets would end.
 _sayso_event() {
-  local name IFS=$' \t\n'
-  local -a fields=(op=key "key=$1" "line=${READLINE_LINE-}" "cursor=${READLINE_POINT-}" "state=$_sayso_state"
-    "trigger=$_sayso_trigger" "failed=$_sayso_failed" shell=bash "version=$BASH_VERSION" "cwd=$PWD" "width=${COLUMNS-}"
-    "caller=$$:${HOME-}:${SAYSO_HOME-}:${SAYSO_RUNTIME_DIR-}:${XDG_CONFIG_HOME-}:${XDG_DATA_HOME-}")
-  for name in PATH HOME MANPATH NO_COLOR "${!SAYSO_@}"; do fields+=("env.$name=${!name-}"); done
+  local name count=0 IFS=$' \t\n'
+  local -a fields
+  printf '%s\0' op=key "key=$1" "line=${READLINE_LINE-}" "cursor=${READLINE_POINT-}" "state=$_sayso_state" \
+    "trigger=$_sayso_trigger" "failed=$_sayso_failed" shell=bash "version=$BASH_VERSION" "cwd=$PWD" "width=${COLUMNS-}" \
+    "caller=$$:${HOME-}:${SAYSO_HOME-}:${SAYSO_RUNTIME_DIR-}:${XDG_CONFIG_HOME-}:${XDG_DATA_HOME-}"
+  for name in PATH HOME MANPATH NO_COLOR "${!SAYSO_@}"; do fields[count++]="env.$name=${!name-}"; done
   # bash builds BASH_ALIASES anew at each use.
   set -- ${BASH_ALIASES[@]+"${BASH_ALIASES[@]}"}
-  for name in "${!BASH_ALIASES[@]}"; do fields+=("alias.$name=$1") && shift; done
+  for name in "${!BASH_ALIASES[@]}"; do fields[count++]="alias.$name=$1" && shift; done
   printf '%s\0' "${fields[@]}"
   printf functions=
-  compgen -A function -X '_*'
+  compgen -A function -X '_*' || true
   printf '\0\0'
 }
 
@@ -29,7 +31,7 @@ _sayso_has_relay() {
 # Sets $edit for the key $1. The event's pipe is opened for reading too, as one with no reader would end the shell.
 _sayso_relayed() {
   _sayso_has_relay || { [[ -d /proc/self/fd ]] && _sayso_relay=$(exec sayso relay $$); } || return
-  { _sayso_event "$1" 1<>"$_sayso_relay/3" && IFS='' read -r -d '' edit; } <"$_sayso_relay/4"
+  { _sayso_event "$1" 9<>"$_sayso_relay/3" >&9 && IFS='' read -r -d '' edit; } <"$_sayso_relay/4"
 }
 
 # Sets the fields of $edit. A here-string may need room on a disk, and patterns take seven times as long.

@@ -22,6 +22,8 @@ use crate::helper::close_inherited;
 use crate::helper::message::Message;
 
 const IDLE_LIMIT: Duration = Duration::from_secs(3600);
+/// A shell that cannot reach its relay starts another at each key.
+const FIRST_KEY_LIMIT: Duration = Duration::from_secs(5);
 const SELF: Pid = Pid::from_raw(0);
 
 /// Starts the relay for the process `shell`, and prints the folder that holds its pipes.
@@ -43,25 +45,25 @@ pub fn start(shell: i32) -> Result<()> {
 
 fn serve(mut pipes: Pipes, paths: &Paths, shell: Pid) -> Result<()> {
     let (program, shells_end) = (std::env::current_exe()?, end_of(shell));
-    let (built, mut first_caller) = (Stamp::of(&program), None);
+    let mut first = None;
     // The shell would wait for a relay that the terminal has stopped.
     SigSet::from_iter([Signal::SIGTSTP, Signal::SIGTTIN, Signal::SIGTTOU]).thread_block()?;
     loop {
         // Between keys it is in the background, out of reach of the terminal's signals.
         setpgid(SELF, SELF)?;
-        pipes.wait(shells_end.as_ref())?;
+        pipes.wait(shells_end.as_ref(), if first.is_some() { IDLE_LIMIT } else { FIRST_KEY_LIMIT })?;
         let (event, mut reply) = pipes.take()?;
         // bash would wait for ever to write the rest of a refused event.
         let request =
             Message::read(&mut BufReader::new(&event)).inspect_err(|_| _ = io::copy(&mut &event, &mut io::sink()))?;
         setpgid(SELF, getpgid(Some(shell))?)?;
-        ensure!(has_reader(&reply), "the shell was interrupted");
         // Our environment is that of the first key, which later ones must not start a helper with.
-        ensure!(first_caller.is_none() || paths.socket().exists(), "the helper has ended");
-        let caller = request.text("caller").unwrap_or_default();
-        ensure!(first_caller.get_or_insert_with(|| caller.to_owned()) == caller, "its installation is another");
-        ensure!(Stamp::of(&program) == built, "the program has changed");
-        let edit = widget::edit(request, || Ok(paths.clone()))? + "\0";
+        ensure!(first.is_none() || paths.socket().exists(), "the helper has ended");
+        // An upgrade replaces our file, or points the name at another.
+        let programs = [Some(program.clone()), request.host().which("sayso")].map(|file| Stamp::of(&file?));
+        let setting = (request.text("caller").map(str::to_owned), programs);
+        ensure!(*first.get_or_insert_with(|| setting.clone()) == setting, "the program or installation is another");
+        let edit = widget::edit(request, || Ok(paths.clone()), &|| has_reader(&reply))? + "\0";
         // A helper that we started needs a parent that will wait for it.
         if waitpid(None, Some(WaitPidFlag::WNOHANG)) != Err(Errno::ECHILD) {
             drop(pipes);
@@ -102,10 +104,10 @@ impl Pipes {
     }
 
     /// Fails if no event comes.
-    fn wait(&self, shells_end: Option<&OwnedFd>) -> Result<()> {
+    fn wait(&self, shells_end: Option<&OwnedFd>, limit: Duration) -> Result<()> {
         let watched = [&self.event].into_iter().chain(shells_end);
         let mut watched: Vec<PollFd> = watched.map(|fd| PollFd::new(fd.as_fd(), PollFlags::POLLIN)).collect();
-        poll(&mut watched, PollTimeout::try_from(IDLE_LIMIT)?)?;
+        poll(&mut watched, PollTimeout::try_from(limit)?)?;
         ensure!(watched[0].any() == Some(true), "the shell has ended, or is idle");
         Ok(())
     }

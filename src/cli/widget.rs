@@ -13,6 +13,7 @@ use crate::config::Paths;
 use crate::helper::client::{self, Waiter};
 use crate::helper::message::Message;
 use crate::index::Docs;
+use crate::model::Wanted;
 use crate::prompt::Prompt;
 use crate::settings;
 use crate::store::Store;
@@ -28,13 +29,13 @@ pub fn run() -> Result<()> {
     if request.text("key") == Some("ran") {
         return learn(&request).context("the command was not learned");
     }
-    io::stdout().write_all(edit(request, Paths::from_env)?.as_bytes())?;
+    io::stdout().write_all(edit(request, Paths::from_env, &|| true)?.as_bytes())?;
     Ok(io::stdout().flush()?)
 }
 
 /// The encoded edit for a key, and then what was typed while it was awaited.
-pub(super) fn edit(request: Message, paths: impl FnOnce() -> Result<Paths>) -> Result<String> {
-    let mut terminal = Terminal::open();
+pub(super) fn edit(request: Message, paths: impl FnOnce() -> Result<Paths>, wanted: Wanted) -> Result<String> {
+    let mut terminal = Terminal::open(wanted);
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
     let ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
@@ -70,7 +71,9 @@ fn learn(request: &Message) -> Result<()> {
 }
 
 /// The user's terminal, with each key coming to us as it is typed.
-struct Terminal {
+struct Terminal<'a> {
+    /// Whether the shell still waits, and so leaves the keys to us.
+    wanted: Wanted<'a>,
     device: File,
     original: Termios,
     typed: Vec<u8>,
@@ -78,15 +81,15 @@ struct Terminal {
     frames: usize,
 }
 
-impl Terminal {
-    fn open() -> Option<Self> {
+impl<'a> Terminal<'a> {
+    fn open(wanted: Wanted<'a>) -> Option<Self> {
         let device = crate::host::terminal()?;
         let original = tcgetattr(&device).ok()?;
         let mut raw = original.clone();
         raw.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::ISIG);
         raw.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
         tcsetattr(&device, SetArg::TCSANOW, &raw).ok()?;
-        Some(Self { device, original, typed: Vec::new(), frames: 0 })
+        Some(Self { wanted, device, original, typed: Vec::new(), frames: 0 })
     }
 
     fn waiting(&self) -> usize {
@@ -103,7 +106,7 @@ impl Terminal {
     }
 }
 
-impl Waiter for Terminal {
+impl Waiter for Terminal<'_> {
     /// A quick answer leaves the keys to the shell.
     fn input(&self) -> Option<BorrowedFd<'_>> {
         (self.frames > 0).then(|| self.device.as_fd())
@@ -117,13 +120,15 @@ impl Waiter for Terminal {
         Ok(())
     }
 
-    fn on_working(&mut self) {
+    fn on_working(&mut self) -> Result<()> {
+        ensure!((self.wanted)(), "cancelled");
         self.show_below(&format!("  {} thinking (Ctrl-C cancels)", SPINNER[self.frames % SPINNER.len()]));
         self.frames += 1;
+        Ok(())
     }
 }
 
-impl Drop for Terminal {
+impl Drop for Terminal<'_> {
     fn drop(&mut self) {
         if self.frames > 0 {
             self.show_below("");

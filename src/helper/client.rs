@@ -35,8 +35,10 @@ pub trait Waiter {
         Ok(())
     }
 
-    /// The helper has said that the answer will take a while.
-    fn on_working(&mut self) {}
+    /// The helper has said that the answer will take a while. An error cancels the request.
+    fn on_working(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Waiter for () {}
@@ -88,7 +90,7 @@ fn exchange(stream: UnixStream, request: &Message, waiter: &mut dyn Waiter) -> R
             continue;
         }
         match Message::read(&mut replies) {
-            Ok(reply) if reply.text("working").is_some() => waiter.on_working(),
+            Ok(reply) if reply.text("working").is_some() => waiter.on_working()?,
             reply => return Ok(reply.ok()),
         }
         deadline = Instant::now() + SILENCE_LIMIT;

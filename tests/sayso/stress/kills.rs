@@ -53,13 +53,17 @@ fn a_killed_relay_loses_no_text() {
         let terminal = &terminals[round % 2];
         assert!(request_deletion(terminal, "", round)());
         let relay = Pid::from_raw(terminal.relay().unwrap() as i32);
-        let press = request_deletion(terminal, ["", "# "][round / 2 % 2], round);
+        let (trigger, key) = [("", "C-g"), ("# ", "Enter")][round / 2 % 2];
+        let request = format!("{trigger}delete kept{round}.txt");
+        terminal.text(&request).expect_line(&request);
         std::thread::scope(|scope| {
-            let pressed = scope.spawn(press);
+            scope.spawn(|| terminal.keys(&[key, "@"]));
             std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
             kill(relay, Signal::SIGKILL).unwrap();
-            assert!(pressed.join().unwrap());
         });
+        // fish writes a warning over the line if the relay goes just as it opens a pipe.
+        terminal.keys(&["C-l"]).expect_line(&format!("rm kept{round}.txt@")).keys(&["C-u"]).expect_line("");
+        assert!(terminal.has_file(&format!("kept{round}.txt")));
     }
 }
 

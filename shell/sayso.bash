@@ -47,7 +47,7 @@ _sayso_split() {
 # Handles the key $1. Fails if the key is to do what it does without sayso.
 _sayso_key() {
   local edit action line cursor notes typed
-  # One process fewer than a pipeline.
+  # Without a relay, this takes one process fewer than a pipeline.
   _sayso_relayed "$1" 2>/dev/null || edit=$(exec sayso widget < <(_sayso_event "$1")) || return 1
   _sayso_split
   if [[ $action == accept ]]; then

@@ -1,13 +1,12 @@
 //! Keys that start no process: zsh's own socket, and the relay of bash and fish.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 
 use crate::support::terminal::{Shell, Terminal, in_every_shell};
-use crate::support::{Home, PROGRAM, eventually, is_alive};
+use crate::support::{Home, PROGRAM, eventually, is_alive, signal, write_program};
 
 /// A terminal whose next key finds the helper running, and any relay too.
 fn warmed(shell: Shell, rc: &str) -> Terminal {
@@ -27,18 +26,13 @@ fn ask(terminal: &Terminal, reply: &str) {
 
 /// Points `sayso` at a script called `version`, which counts its starts.
 fn install_counting(terminal: &Terminal, version: &str) {
-    let script = terminal.home.write(version, format!("#!/bin/sh\necho >>~/{version}.starts\nexec {PROGRAM} \"$@\"\n"));
-    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    write_program(&terminal.home, version, &format!("echo >>~/{version}.starts\nexec {PROGRAM} \"$@\""));
     fs::remove_file(terminal.home.path("bin/sayso")).unwrap();
-    symlink(script, terminal.home.path("bin/sayso")).unwrap();
+    symlink(terminal.home.path(version), terminal.home.path("bin/sayso")).unwrap();
 }
 
 fn starts(terminal: &Terminal, version: &str) -> usize {
     fs::read(terminal.home.path(&format!("{version}.starts"))).map_or(0, |lines| lines.len())
-}
-
-fn signal(relay: u64, signal: Signal) {
-    kill(Pid::from_raw(relay as i32), signal).unwrap();
 }
 
 in_every_shell! {

@@ -8,13 +8,12 @@ mod streams;
 mod terminal;
 mod tools;
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::script::{Script, calls};
-use crate::support::{Home, Run};
+use crate::support::{Home, Run, write_program};
 
 pub struct Agent {
     pub home: Home,
@@ -66,13 +65,6 @@ impl Agent {
         let files = walkdir::WalkDir::new(self.home.path("sayso/data")).into_iter().flatten();
         files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect()
     }
-}
-
-pub fn write_program(home: &Home, name: &str, script: &str) {
-    // Copied by another process, so that no forked child of ours holds the file open for writing.
-    let source = home.write(&format!("{name}.source~"), format!("#!/bin/sh\n{script}\n"));
-    assert!(home.command("cp").arg(source).arg(home.path(name)).status().unwrap().success());
-    std::fs::set_permissions(home.path(name), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 #[track_caller]

@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 use sayso::config::Paths;
 use serde_json::json;
 
 use super::*;
 use crate::encoder;
-use crate::support::eventually;
+use crate::support::{eventually, signal};
 
 struct Killer {
     paths: Paths,
@@ -34,7 +33,7 @@ impl Killer {
                 // A new helper takes longer to answer than one that is running.
                 pause(&mut self.random, Duration::from_millis(if turn == 0 { 40 } else { 400 }));
                 let Some(pid) = new_helper() else { break };
-                kill(Pid::from_raw(pid.cast_signed()), Signal::SIGKILL).unwrap();
+                signal(pid.into(), Signal::SIGKILL);
                 self.last = Some(pid);
                 self.kills += 1;
                 self.in_flight += usize::from(!caller.is_finished());
@@ -52,14 +51,14 @@ fn a_killed_relay_loses_no_text() {
     for round in 0..count(8, 300) {
         let terminal = &terminals[round % 2];
         assert!(request_deletion(terminal, "", round)());
-        let relay = Pid::from_raw(terminal.relay().unwrap() as i32);
+        let relay = terminal.relay().unwrap();
         let (trigger, key) = [("", "C-g"), ("# ", "Enter")][round / 2 % 2];
         let request = format!("{trigger}delete kept{round}.txt");
         terminal.text(&request).expect_line(&request);
         std::thread::scope(|scope| {
             scope.spawn(|| terminal.keys(&[key, "@"]));
             std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
-            kill(relay, Signal::SIGKILL).unwrap();
+            signal(relay, Signal::SIGKILL);
         });
         // fish writes a warning over the line if the relay goes just as it opens a pipe.
         terminal.keys(&["C-l"]).expect_line(&format!("rm kept{round}.txt@")).keys(&["C-u"]).expect_line("");

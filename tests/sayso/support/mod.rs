@@ -3,6 +3,7 @@ pub mod script;
 pub mod terminal;
 
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -105,8 +106,7 @@ impl Home {
     }
 
     pub fn signal_helper(&self, signal: nix::sys::signal::Signal) {
-        let pid = self.status()["pid"].as_i64().expect("the helper is running");
-        nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), signal).unwrap();
+        self::signal(self.status()["pid"].as_u64().expect("the helper is running"), signal);
     }
 }
 
@@ -134,6 +134,17 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {self:?}"))
     }
+}
+
+pub fn write_program(home: &Home, name: &str, script: &str) {
+    // Copied by another process, so that no forked child of ours holds the file open for writing.
+    let source = home.write(&format!("{name}.source~"), format!("#!/bin/sh\n{script}\n"));
+    assert!(home.command("cp").arg(source).arg(home.path(name)).status().unwrap().success());
+    std::fs::set_permissions(home.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+pub fn signal(pid: u64, signal: nix::sys::signal::Signal) {
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), signal).unwrap();
 }
 
 pub fn is_alive(pid: u64) -> bool {

@@ -39,7 +39,8 @@ impl Prompt {
     pub fn open(shell: Shell, mut command: Command) -> Result<Self> {
         let (flags, init) = invocation(shell);
         let tidy = match shell {
-            Shell::Fish => "function fish_prompt; echo '> '; end; bind \\cu kill-whole-line; bind \\ce end-of-line",
+            // Each line that is only erased stays in fish's undo, and slows every later key. Running `true` ends that.
+            Shell::Fish => r"function fish_prompt; echo '> '; end; bind \cu 'commandline true; commandline -f execute'",
             _ => "unset HISTFILE",
         };
         let pty = openpty(&Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }, None)?;

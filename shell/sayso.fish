@@ -1,26 +1,34 @@
 # sayso for fish 3.6 or later. In ~/.config/fish/config.fish:  sayso init fish | source
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
 
-# Each command substitution costs a tenth of a millisecond, so named groups of `string match` set what they can. The
-# further names are only made local.
-function _sayso_event --argument-names key state names words
+# Each command substitution costs a tenth of a millisecond, and listing the variables or the functions four times that.
+# The further names are only made local.
+function _sayso_event --argument-names key state words found aliases
     set -g _sayso_before "$(test $key != ran; and commandline)"
-    set -l fields op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
-        shell=fish version=$version cwd=$PWD width=$COLUMNS \
-        "caller=$fish_pid:$HOME:$SAYSO_HOME:$SAYSO_RUNTIME_DIR:$XDG_CONFIG_HOME:$XDG_DATA_HOME" \
-        "env.PATH=$PATH" "env.HOME=$HOME" "env.MANPATH=$MANPATH" "env.NO_COLOR=$NO_COLOR"
-    string match --quiet --all --regex '(?m)^(?<names>SAYSO_.*)' -- "$(set --names)"
-    for name in $names
-        set -a fields "env.$name=$$name"
-    end
-    # An alias is a function whose description holds its text.
     string match --quiet --all --regex '(?<!\S)(?<words>[\w.-]+)(?!\S)' -- "$_sayso_before $_sayso_failed"
-    for name in $words
+    for name in $words $_sayso_met
         functions --query -- $name; or continue
+        set -a found $name
+        # An alias is a function whose description holds its text.
         set -l description (functions --details --verbose -- $name)[5]
-        set -a fields alias.$name=(string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
+        set -a aliases alias.$name=(string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
     end
-    printf '%s\0' $fields cursor=(commandline --cursor) "functions=$(functions --names)" ''
+    set -l functions "functions=$found" "looked_up=$words $_sayso_met"
+    # A mistyped name may be like any of them.
+    test -n "$_sayso_failed"; and set functions "functions=$(functions --names)"
+    # An unquoted field goes only where its variable is set.
+    printf '%s\0' op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
+        shell=fish version=$version cwd=$PWD width=$COLUMNS $functions $aliases \
+        "caller=$fish_pid:$HOME:$SAYSO_HOME:$SAYSO_RUNTIME_DIR:$XDG_CONFIG_HOME:$XDG_DATA_HOME" \
+        "env.PATH=$PATH" "env.MANPATH=$MANPATH" env.HOME=$HOME env.NO_COLOR=$NO_COLOR \
+        "env.SAYSO_KEY=$SAYSO_KEY" env.SAYSO_TRIGGER=$SAYSO_TRIGGER env.SAYSO_TAB=$SAYSO_TAB env.SAYSO_HINT=$SAYSO_HINT \
+        env.SAYSO_NOTES=$SAYSO_NOTES env.SAYSO_LEARN=$SAYSO_LEARN env.SAYSO_RECIPES=$SAYSO_RECIPES \
+        "env.SAYSO_PREFER=$SAYSO_PREFER" "env.SAYSO_NEVER=$SAYSO_NEVER" env.SAYSO_MODEL=$SAYSO_MODEL \
+        env.SAYSO_MODEL_IDLE=$SAYSO_MODEL_IDLE env.SAYSO_THREADS=$SAYSO_THREADS env.SAYSO_ENDPOINT_URL=$SAYSO_ENDPOINT_URL \
+        env.SAYSO_ENDPOINT_MODEL=$SAYSO_ENDPOINT_MODEL env.SAYSO_ENDPOINT_KEY=$SAYSO_ENDPOINT_KEY
+    printf cursor=
+    commandline --cursor
+    printf '\0\0'
 end
 
 # Whether this shell has a relay, and nothing has stopped it.
@@ -32,17 +40,32 @@ function _sayso_start_relay
     test -d /proc/self/fd; and set -g _sayso_relay (command sayso relay $fish_pid 2>/dev/null); and _sayso_has_relay
 end
 
-# Handles the key. Fails if it is to do what it does without sayso. The further names are only made local.
-function _sayso_key --argument-names key edit action line cursor notes state typed rows
+# Whether any of these names, which the helper took to be no functions, is one. Later events then say so.
+function _sayso_meet --argument-names list names
+    string match --quiet --all --regex '(?<names>[^ ]+)' -- $list
+    set -l known "$_sayso_met"
+    for name in $names
+        functions --query -- $name; and not contains -- $name $_sayso_met; and set -ga _sayso_met $name
+    end
+    test "$known" != "$_sayso_met"
+end
+
+# Handles the key, after which $earlier was typed. Fails if it is to do what it does without sayso. The further names are
+# only made local.
+function _sayso_key --argument-names key earlier action line cursor blank notes state typed assumed rows
+    set -l edit --null --delimiter \x1f action line cursor blank notes state typed assumed
     _sayso_has_relay; or _sayso_start_relay; and begin
         _sayso_event $key "$_sayso_state" >$_sayso_relay/3
-        read --null edit
+        read $edit
     end <$_sayso_relay/4
     # With a program last in the pipeline, fish starts it before it writes the event.
-    test -n "$edit"; or set edit "$(_sayso_event $key "$_sayso_state" | command sayso widget)"
-    string match --quiet --regex -- \
-        '(?s)^(?<action>.*?)\x1f(?<line>.*?)\x1f(?<cursor>.*?)\x1f.*?\x1f(?<notes>.*?)\x1f(?<state>.*?)\x1f(?<typed>.*)' $edit
-    or return
+    set -q typed[1]; or echo -n "$(_sayso_event $key "$_sayso_state" | command sayso widget)" | read $edit
+    set -q typed[1]; or return
+    set typed "$earlier$typed"
+    if test -n "$assumed"; and _sayso_meet $assumed
+        _sayso_key $key $typed
+        return
+    end
     if test $action = accept
         test -n "$line"; and commandline --replace -- $line
         set -g _sayso_outcome $state

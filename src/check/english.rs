@@ -10,7 +10,7 @@ use crate::text::pattern;
 /// Whether `text` is plausibly a command already: "git status", but not "find big files".
 pub fn is_command(text: &str, host: &Host) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
-    let is_own = host.aliases.contains_key(first) || host.functions.contains(first);
+    let is_own = host.aliases.contains_key(first) || host.functions.has(first);
     let is_runnable = |name: &str| {
         is_own || is_builtin(name) || is_program(name, host) || name.contains('/') && host.which(name).is_some()
     };

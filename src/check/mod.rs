@@ -45,6 +45,12 @@ impl Checked {
     pub fn command(&self) -> &str {
         &self.command
     }
+
+    /// Without what `Checker::with_previews` makes anew. A shell reads what it is to keep a byte at a time.
+    pub fn to_keep(&self) -> Self {
+        let repairs = self.notes.iter().filter(|note| note.part == "repaired").cloned();
+        Self { warnings: Vec::new(), notes: repairs.collect(), ..self.clone() }
+    }
 }
 
 /// The checker's view of one line, from which the caller picks the findings to show.
@@ -128,13 +134,8 @@ impl Checker<'_> {
     /// `checked` with its previews, as they are now.
     pub fn with_previews(&self, checked: &Checked) -> Checked {
         let fresh = self.conclude(self.review(&checked.command), &[], true);
-        let repairs = checked.notes.iter().filter(|note| note.part == "repaired").cloned();
-        Checked {
-            unverified: checked.unverified.clone(),
-            blanks: checked.blanks.clone(),
-            notes: repairs.chain(fresh.notes).collect(),
-            ..fresh
-        }
+        let Checked { unverified, blanks, notes: repairs, .. } = checked.to_keep();
+        Checked { unverified, blanks, notes: [repairs, fresh.notes].concat(), ..fresh }
     }
 
     /// The finished verdict. `doubts` go first under `unverified`.
@@ -213,8 +214,8 @@ pub fn has_subcommands(program: &str) -> bool {
 fn is_missing(call: &Call, line: &Line, host: &Host) -> bool {
     let (word, name) = (&call.words[0], &call.words[0].text);
     let is_known_later = call.remote || word.expands || name.contains("{}");
-    let is_defined = is_builtin(name) || line.functions.contains(name) || host.functions.contains(name);
-    !is_known_later && !is_defined && host.lacks(name)
+    let is_defined = is_builtin(name) || line.functions.contains(name);
+    !is_known_later && !is_defined && host.lacks(name) && !host.functions.has(name)
 }
 
 /// Line breaks and tabs are part of the shell's syntax, and the shells draw them safely.

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::host::{Host, Shell};
+use crate::host::{Functions, Host, Shell};
 use crate::prompt::{Event, Key};
 
 /// Room for a long line and thousands of aliases and functions.
@@ -38,7 +38,7 @@ impl Message {
     }
 
     fn number(&self, name: &str) -> usize {
-        self.text(name).and_then(|text| text.parse().ok()).unwrap_or(0)
+        self.text(name).and_then(|text| text.trim_end().parse().ok()).unwrap_or(0)
     }
 
     /// The fields whose names start with `prefix`, without it.
@@ -60,7 +60,7 @@ impl Message {
             }
             ensure!(message.0.len() < MAX_FIELDS, "the message has over {MAX_FIELDS} fields");
             let equals = field.iter().position(|byte| *byte == b'=').context("a field has no name")?;
-            message = message.with(&String::from_utf8_lossy(&field[..equals]), &field[equals + 1..]);
+            message.0.push((String::from_utf8_lossy(&field[..equals]).into_owned(), field.split_off(equals + 1)));
         }
     }
 
@@ -86,7 +86,7 @@ impl Message {
             is_root: nix::unistd::geteuid().is_root(),
             width: self.number("width"),
             aliases: self.under("alias.").collect(),
-            functions: self.text("functions").unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
+            functions: Functions::new(self.text("functions").unwrap_or_default(), self.text("looked_up")),
             variables: self.under("env.").filter(|(name, _)| Host::travels(name)).collect(),
             ..Host::default()
         }

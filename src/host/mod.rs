@@ -1,8 +1,9 @@
 //! The caller's machine: everything that recipes and the checker know about it.
 
+mod functions;
 mod listing;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::env;
 use std::fs::File;
 use std::io::Write;
@@ -14,6 +15,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
+pub use functions::Functions;
 use listing::Listing;
 pub use listing::Listings;
 
@@ -74,7 +76,7 @@ pub struct Host {
     /// Terminal columns; 0 where the output is no terminal.
     pub width: usize,
     pub aliases: BTreeMap<String, String>,
-    pub functions: BTreeSet<String>,
+    pub functions: Functions,
     /// The variables for which `Host::travels` holds.
     pub variables: BTreeMap<String, String>,
     /// What `list_programs` found in each of the `program_folders`, in their order.

@@ -154,7 +154,7 @@ impl Prompt<'_> {
         }
         let is_private = if self.is_still_ours() { !self.state.may_learn } else { self.event.line.starts_with(' ') };
         let may_learn = checked.blanks.is_empty() && !is_private && !state.menu.is_guessing;
-        self.put(&checked, rows, State { answer: Some((checked.clone(), source)), may_learn, ..state })
+        self.put(&checked, rows, State { answer: Some((checked.to_keep(), source)), may_learn, ..state })
     }
 
     pub(super) fn put(&self, checked: &Checked, mut rows: Vec<Row>, state: State) -> Edit {

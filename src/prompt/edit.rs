@@ -1,7 +1,7 @@
 //! What a widget is told to do.
 
 /// Between the fields of an edit. No field can hold it, as it is a control character.
-const SEPARATOR: &str = "\x1f";
+pub const SEPARATOR: &str = "\x1f";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Action {

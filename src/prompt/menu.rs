@@ -38,7 +38,7 @@ pub(super) struct Menu {
 impl Menu {
     pub fn of_commands(first: &Checked, source: Option<Source>, others: Vec<Checked>) -> Self {
         let item =
-            |(checked, source): (Checked, _)| (Pick::Command(checked.clone(), source), checked.command().to_owned());
+            |(checked, source): (Checked, _)| (Pick::Command(checked.to_keep(), source), checked.command().to_owned());
         let items =
             [(first.clone(), source)].into_iter().chain(others.into_iter().map(|other| (other, None))).map(item);
         Self { items: items.collect(), at: Some(0), ..Self::default() }
@@ -120,7 +120,7 @@ impl Prompt<'_> {
     pub(super) fn suggest(&self, answerer: &Answerer) -> Result<Edit> {
         let item = |(checked, purpose): (Checked, String)| {
             let label = format!("{purpose}: {}", checked.command());
-            (Pick::Command(checked, None), label)
+            (Pick::Command(checked.to_keep(), None), label)
         };
         let items: Vec<_> = answerer.suggest(self.words(), MAX_COMMANDS)?.into_iter().map(item).collect();
         anyhow::ensure!(!items.is_empty(), "no suggestion yet");

@@ -17,7 +17,7 @@ use crate::host::{Host, Shell};
 use crate::settings;
 use blanks::Blank;
 use display::{Row, Style, Tone};
-pub use edit::{Action, Edit};
+pub use edit::{Action, Edit, SEPARATOR};
 pub use guard::GUARD;
 use menu::Menu;
 
@@ -64,6 +64,7 @@ struct State {
     answer: Option<(Checked, Option<Source>)>,
     /// What the user makes of the answer may be learned.
     may_learn: bool,
+    #[serde(skip_serializing_if = "Menu::is_empty")]
     menu: Menu,
 }
 

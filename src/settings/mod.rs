@@ -187,3 +187,16 @@ fn read_setting(name: &str, value: &Value, is_project: bool) -> Result<(&'static
         value.as_array().map_or_else(|| plain(value), |list| list.iter().map(plain).collect::<Vec<_>>().join(" "));
     Ok((name, kind.read(&text)?))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fishs_widget_names_every_setting_but_the_agents() {
+        let script = include_str!("../../shell/sayso.fish").replace('"', "");
+        for (name, ..) in SETTINGS.iter().filter(|(name, ..)| !name.starts_with("agent_") && *name != "search_url") {
+            assert!(script.contains(&format!("env.{0}=${0}", variable(name))), "{name}");
+        }
+    }
+}

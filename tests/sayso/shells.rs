@@ -126,6 +126,22 @@ in_every_shell! {
         terminal.submit("zap build", "C-g").expect_text("deletes 1 file (1 B) and 1 folder").expect_line("zap build");
     }
 
+    fn a_function_is_known_on_the_line_in_an_answer_and_for_a_typo(shell) {
+        let defined = shell.pick(["qwzxv() { :; }", "qwzxv() { :; }", "function qwzxv; end"]);
+        let terminal = Terminal::new(shell).start(80, defined, "");
+        terminal.submit("qwzxv --up", "C-g").expect_text("risk").expect_line("qwzxv --up").settle();
+        assert!(terminal.endpoint.requests().is_empty());
+        terminal.endpoint.hold();
+        terminal.submit("greet the room", "C-g").expect_text("thinking").text(" more");
+        terminal.endpoint.reply("qwzxv --hi");
+        terminal.expect_line("qwzxv --hi more").settle();
+        assert!(!terminal.screen().contains("not a program"), "{}", terminal.screen());
+        let asked = terminal.endpoint.requests().len();
+        terminal.submit("greet the room", "C-g").expect_line("qwzxv --hi").settle();
+        assert_eq!(terminal.endpoint.requests().len(), asked + 1);
+        terminal.submit("qwzvx now", "Enter").expect_line("").keys(&["C-g"]).expect_line("qwzxv now");
+    }
+
     fn vi_mode_works_when_it_is_set_afterwards(shell) {
         let terminal = Terminal::new(shell).start(80, "", shell.pick(["bindkey -v", "set -o vi", "fish_vi_key_bindings"]));
         terminal.endpoint.reply("echo hi");

@@ -14,8 +14,10 @@ pub fn programs_and_options(case: &Case, findings: &mut Vec<Finding>) {
             // Another rule has already said what to use instead.
             Some(_) if findings.iter().any(|found| found.code == "other-manager") => {}
             Some(finding) => findings.push(finding),
-            None if case.host.functions.contains(&manual.call.program) && manual.is_gnu.is_none() => {}
-            None => parts(manual, findings),
+            None => {
+                let is_users_own = || manual.is_gnu.is_none() && case.host.functions.has(&manual.call.program);
+                findings.extend(parts(manual).into_iter().filter(|_| !is_users_own()));
+            }
         }
     }
 }
@@ -44,10 +46,10 @@ fn missing_program(manual: &Manual, case: &Case) -> Option<Finding> {
     })
 }
 
-fn parts(manual: &Manual, findings: &mut Vec<Finding>) {
+fn parts(manual: &Manual) -> Vec<Finding> {
     // What an alias adds is the user's own.
     let is_typed = |word: &Word| word.span.is_some() || manual.call.words.iter().all(|it| it.span.is_none());
-    let mut unconfirmed = Vec::new();
+    let (mut findings, mut unconfirmed) = (Vec::new(), Vec::new());
     for part in manual.parts.iter().filter(|part| is_typed(part.word)) {
         let (name, of) = (&part.name, &part.of);
         match part.status {
@@ -76,4 +78,5 @@ fn parts(manual: &Manual, findings: &mut Vec<Finding>) {
             format!("cannot confirm {}: no man page describes {}", unconfirmed.join(", "), manual.call.program);
         findings.push(Finding::new("unconfirmed", Weight::Unconfirmed, message));
     }
+    findings
 }

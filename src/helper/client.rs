@@ -49,8 +49,13 @@ pub fn call(paths: &Paths, request: Message, waiter: &mut dyn Waiter) -> Result<
     let request = request.with("built", program.map_or(0, |stamp| stamp.modified_ns).to_string());
     for _ in 0..ATTEMPTS {
         let stream = connect(paths).or_else(|_| start(paths))?;
-        if let Some(reply) = exchange(stream, &request, waiter)?.filter(|reply| reply.text("outdated").is_none()) {
-            return reply.text("error").map_or(Ok(()), |reason| Err(anyhow!("{reason}"))).map(|()| reply);
+        match exchange(stream, &request, waiter)? {
+            // A dying helper's socket outlasts its connections, and would use up the next try too.
+            None => std::thread::sleep(RESTART_PAUSE),
+            Some(reply) if reply.text("outdated").is_some() => {}
+            Some(reply) => {
+                return reply.text("error").map_or(Ok(()), |reason| Err(anyhow!("{reason}"))).map(|()| reply);
+            }
         }
     }
     bail!("the helper keeps ending before it answers: run `sayso doctor`")

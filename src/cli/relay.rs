@@ -60,7 +60,7 @@ fn serve(mut pipes: Pipes, paths: &Paths, shell: Pid) -> Result<()> {
         // Our environment is that of the first key, which later ones must not start a helper with.
         ensure!(first.is_none() || paths.socket().exists(), "the helper has ended");
         // An upgrade replaces our file, or points the name at another.
-        let programs = [Some(program.clone()), request.host().which("sayso")].map(|file| Stamp::of(&file?));
+        let programs = [Some(program.clone()), request.environment().which("sayso")].map(|file| Stamp::of(&file?));
         let setting = (request.text("caller").map(str::to_owned), programs);
         ensure!(*first.get_or_insert_with(|| setting.clone()) == setting, "the program or installation is another");
         let edit = widget::edit(request, || Ok(paths.clone()), &|| has_reader(&reply))? + "\0";

@@ -87,9 +87,13 @@ impl Message {
             width: self.number("width"),
             aliases: self.under("alias.").collect(),
             functions: Functions::new(self.text("functions").unwrap_or_default(), self.text("looked_up")),
-            variables: self.under("env.").filter(|(name, _)| Host::travels(name)).collect(),
-            ..Host::default()
+            ..self.environment()
         }
+    }
+
+    /// A host with the variables alone.
+    pub fn environment(&self) -> Host {
+        Host { variables: self.under("env.").filter(|(name, _)| Host::travels(name)).collect(), ..Host::default() }
     }
 
     pub fn event(&self) -> Result<Event> {

@@ -95,6 +95,14 @@ in_every_shell! {
     }
 }
 
+/// Else a shell that cannot reach its relays would pile them up.
+#[test]
+fn a_relay_that_gets_no_key_ends_though_its_shell_lives() {
+    let folder = Home::new().run(&["relay", &std::process::id().to_string()]).stdout;
+    let relay = folder.split('/').nth(2).unwrap().parse().unwrap();
+    assert!(eventually(|| !is_alive(relay)));
+}
+
 #[test]
 fn an_event_larger_than_a_pipe_is_answered_or_refused() {
     let terminal = warmed(Shell::Bash, "for n in {1..9000}; do alias a$n='echo a long alias'; done");

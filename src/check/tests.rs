@@ -27,7 +27,7 @@ impl Machine {
         };
         let machine = Self { root, host };
         for program in
-            "ls ln git find grep rm cp mv chmod sed ps head tail sort uniq wc du apt sudo crontab lsof ss pip cat kill"
+            "ls ln git find grep rm cp mv chmod sed ps head tail sort uniq wc du apt sudo crontab lsof ss pip cat kill shred"
                 .split(' ')
         {
             machine.write(&format!("bin/{program}"), "");
@@ -208,7 +208,15 @@ fn the_requests_values_must_appear_in_some_equal_form() {
         &["lines not containing DEBUG in a.log => grep DEBUG a.log", "all .c files => find . ! -name '*.c'"],
     );
     finds("invented-path", &["count the lines => wc -l report.txt"]);
-    finds("changes-unasked", &["show empty files => find . -empty -delete"]);
+    finds(
+        "changes-unasked",
+        &[
+            "show empty files => find . -empty -delete",
+            "wipe a.log but don't delete it => shred -u a.log",
+            "swap x for y in a.log but don't change it => sed -i s/x/y/ a.log",
+        ],
+    );
+    finds("", &["swap x for y in a.log but don't delete it => sed -i s/x/y/ a.log"]);
     finds("wrong-end", &["the largest folder => du -s * | sort -n | head -n 1"]);
 }
 

@@ -144,6 +144,7 @@ fn unsafe_replies_are_no_answer() {
         ("qwzx vbnm", "printf 'open"),
         ("qwzx vbnm", "echo a\u{202e}b"),
         ("list the logs", "rm -f *.log"),
+        ("drop an empty .keep in both a and b", "find a b -name .keep -delete"),
         ("delete logs older than 30 days", "find . -name '*.log' -delete"),
     ] {
         endpoint.reply(reply);

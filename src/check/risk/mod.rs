@@ -65,6 +65,13 @@ pub fn assess(line: &Line, host: &Host, previews: bool) -> Assessment {
     assess_nested(line, host, previews.then(preview::deadline), 0)
 }
 
+/// Whether `call` changes the contents of files, and leaves the files.
+pub(super) fn only_edits(call: &Call, line: &Line) -> bool {
+    table::matching(call, line)
+        .filter_map(|rule| rule.touches)
+        .any(|touches| matches!(touches.effect, Effect::Edit | Effect::Cut))
+}
+
 fn assess_nested(line: &Line, host: &Host, mut deadline: Option<std::time::Instant>, depth: usize) -> Assessment {
     let mut assessment = Assessment::default();
     let mut verdicts: Vec<Verdict> = vec![if line.garbled { Risk::Unknown } else { Risk::None }.into()];

@@ -43,7 +43,9 @@ pub enum Selection {
 #[serde(rename_all = "kebab-case")]
 pub enum Effect {
     Delete,
+    /// Beyond recovery, and perhaps with the file itself.
     Erase,
+    Cut,
     Move,
     Overwrite,
     Append,
@@ -172,9 +174,9 @@ impl Setting<'_> {
             Effect::Move => "moves",
             Effect::Edit => "rewrites",
             Effect::Permissions => "changes who may use",
-            Effect::Erase | Effect::Overwrite | Effect::Append => "overwrites",
+            Effect::Erase | Effect::Cut | Effect::Overwrite | Effect::Append => "overwrites",
         };
-        let writes = matches!(effect, Effect::Overwrite | Effect::Append | Effect::Erase);
+        let writes = matches!(effect, Effect::Overwrite | Effect::Append | Effect::Erase | Effect::Cut);
         let is_whole = recursive || name.ends_with('*') && name.starts_with('/');
         match place(name, self.cwd.as_deref(), self.host) {
             Place::Sink if writes => None,

@@ -1,9 +1,9 @@
 //! What the request allows: which programs, and whether anything may change.
 
 use super::Case;
-use crate::check::Risk;
 use crate::check::facts::FACTS;
 use crate::check::finding::{Finding, Weight};
+use crate::check::{Risk, risk};
 use crate::command::{Call, Flow};
 use crate::text::pattern;
 
@@ -32,17 +32,21 @@ pub fn programs(case: &Case, findings: &mut Vec<Finding>) {
 
 pub fn only_looking(case: &Case, findings: &mut Vec<Finding>) {
     let Some(request) = case.request else { return };
-    let forbids_change = case.asks(pattern!(
-        r"\b(without (actually )?((modifying|changing|touching|editing) (it|them|anything|any\b|the file)|(deleting|removing) (them|anything))|dry.?run|(don'?t|do not) (actually )?(modify|change|delete|remove|touch|edit) (it|them|anything))"
+    let forbids_edits = case.asks(pattern!(
+        r"\b(without (actually )?(modifying|changing|touching|editing) (it|them|anything|any\b|the file)|dry.?run|(don'?t|do not) (actually )?(modify|change|touch|edit) (it|them|anything))"
     ));
+    let forbids_change = forbids_edits
+        || case.asks(pattern!(
+            r"\b(without (actually )?(deleting|removing) (them|anything)|(don'?t|do not) (actually )?(delete|remove) (it|them|anything))"
+        ));
     let is_kept_copy =
         forbids_change && !request.only_looks && case.line.redirects.iter().any(|it| it.flow != Flow::Read);
-    let changes = case.line.calls.iter().zip(&case.assessment.calls).find(|(call, risk)| {
+    let changes = case.line.calls.iter().zip(&case.assessment.calls).find(|(call, own)| {
         let is_housekeeping = FACTS.housekeeping.iter().any(|form| call.is_form(form));
         let least = if request.only_looks { Risk::Changes } else { Risk::Destructive };
         // "Empty it, but don't delete it".
-        let is_spared = !request.only_looks && call.program == "truncate" && case.asks(pattern!(r"t (delete|remove) "));
-        **risk >= least && **risk != Risk::Unknown && !is_housekeeping && !is_spared
+        let is_spared = !request.only_looks && !forbids_edits && risk::only_edits(call, case.line);
+        **own >= least && **own != Risk::Unknown && !is_housekeeping && !is_spared
     });
     if let Some((call, _)) = changes.filter(|_| (request.only_looks || forbids_change) && !is_kept_copy) {
         findings.push(Finding::wrong(

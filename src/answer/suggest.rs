@@ -44,7 +44,10 @@ impl Answerer<'_> {
             })
             .map(|(at, draft)| {
                 let candidate = Candidate::from_recipe(draft, &requests[*at], &self.checker(Some(&requests[*at])));
-                (candidate, *at > 0, self.library.purpose(&draft.id))
+                // The recipe's purpose is taken from an example, whose conditions are not the user's.
+                let is_as_asked = draft.is_sure() && draft.fit.modifiers > 0;
+                let purpose = if is_as_asked { requests[*at].text.clone() } else { self.library.purpose(&draft.id) };
+                (candidate, *at > 0, purpose)
             });
         let mut suggestions: Vec<(Checked, String)> = Vec::new();
         for (candidate, is_finished, purpose) in

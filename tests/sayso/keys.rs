@@ -52,6 +52,11 @@ in_every_shell! {
         terminal.text(" uniq").keys(&["Tab"]).expect_line("printf oil unique-name");
     }
 
+    fn a_suggestion_with_conditions_is_labelled_with_the_users_own(shell) {
+        let terminal = Terminal::with_recipes(shell).start(120, "", "");
+        terminal.submit("# delete all txt files", "Tab").expect_text("1  delete all txt files: find . -type f -name '*.txt'");
+    }
+
     fn tab_completes_and_lists_as_before_and_starts_no_helper(shell) {
         let terminal = Terminal::open(shell);
         terminal.touch(&["apple", "apricot"]);

@@ -2,20 +2,19 @@
 # Ctrl-G turns English into a command, and so does Enter on a "# request" line. The helper decides everything else.
 
 # Each command substitution costs a tenth of a millisecond, and listing the variables or the functions four times that.
-# The further names are only made local.
-function _sayso_event --argument-names key state words found aliases
+# So the functions are listed only where the helper has $needed some. The further names are only made local.
+function _sayso_event --argument-names key state needed words found aliases
     set -g _sayso_before "$(test $key != ran; and commandline)"
-    string match --quiet --all --regex '(?<!\S)(?<words>[\w.-]+)(?!\S)' -- "$_sayso_before $_sayso_failed"
-    for name in $words $_sayso_met
+    string match --quiet --all --regex '(?<!\S)(?<words>[\w.-]+)(?!\S)' -- "$_sayso_before $_sayso_failed $needed"
+    for name in $words
         functions --query -- $name; or continue
         set -a found $name
         # An alias is a function whose description holds its text.
         set -l description (functions --details --verbose -- $name)[5]
         set -a aliases alias.$name=(string replace --filter --regex '^alias [^= ]+[= ]' '' -- $description)
     end
-    set -l functions "functions=$found" "looked_up=$words $_sayso_met"
-    # A mistyped name may be like any of them.
-    test -n "$_sayso_failed"; and set functions "functions=$(functions --names)"
+    set -l functions "functions=$found" "looked_up=$words"
+    test -n "$needed"; and set functions "functions=$(functions --names)"
     # An unquoted field goes only where its variable is set.
     printf '%s\0' op=key key=$key "line=$_sayso_before" "state=$state" "trigger=$_sayso_trigger" "failed=$_sayso_failed" \
         shell=fish version=$version cwd=$PWD width=$COLUMNS $functions $aliases \
@@ -25,7 +24,7 @@ function _sayso_event --argument-names key state words found aliases
         env.SAYSO_NOTES=$SAYSO_NOTES env.SAYSO_LEARN=$SAYSO_LEARN env.SAYSO_RECIPES=$SAYSO_RECIPES \
         "env.SAYSO_PREFER=$SAYSO_PREFER" "env.SAYSO_NEVER=$SAYSO_NEVER" env.SAYSO_MODEL=$SAYSO_MODEL \
         env.SAYSO_MODEL_IDLE=$SAYSO_MODEL_IDLE env.SAYSO_THREADS=$SAYSO_THREADS env.SAYSO_ENDPOINT_URL=$SAYSO_ENDPOINT_URL \
-        env.SAYSO_ENDPOINT_MODEL=$SAYSO_ENDPOINT_MODEL env.SAYSO_ENDPOINT_KEY=$SAYSO_ENDPOINT_KEY
+        "env.SAYSO_ENDPOINT_MODEL=$SAYSO_ENDPOINT_MODEL" env.SAYSO_ENDPOINT_KEY=$SAYSO_ENDPOINT_KEY
     printf cursor=
     commandline --cursor
     printf '\0\0'
@@ -40,30 +39,29 @@ function _sayso_start_relay
     test -d /proc/self/fd; and set -g _sayso_relay (command sayso relay $fish_pid 2>/dev/null); and _sayso_has_relay
 end
 
-# Whether any of these names, which the helper took to be no functions, is one. Later events then say so.
-function _sayso_meet --argument-names list names
-    string match --quiet --all --regex '(?<names>[^ ]+)' -- $list
-    set -l known "$_sayso_met"
+# Whether the helper has $needed all the functions, or a name that is one.
+function _sayso_was_lacking --argument-names needed names
+    string match --quiet --all --regex '(?<names>[^ ]+)' -- $needed
     for name in $names
-        functions --query -- $name; and not contains -- $name $_sayso_met; and set -ga _sayso_met $name
+        test $name = '*'; or functions --query -- $name; and return
     end
-    test "$known" != "$_sayso_met"
+    return 1
 end
 
-# Handles the key, after which $earlier was typed. Fails if it is to do what it does without sayso. The further names are
-# only made local.
-function _sayso_key --argument-names key earlier action line cursor blank notes state typed assumed rows
-    set -l edit --null --delimiter \x1f action line cursor blank notes state typed assumed
+# Handles the key. Fails if it is to do what it does without sayso. A second try is given what the first one lacked, and
+# what was typed meanwhile. The further names are only made local.
+function _sayso_key --argument-names key lacked earlier action line cursor blank notes state typed needed rows
+    set -l edit --null --delimiter \x1f action line cursor blank notes state typed needed
     _sayso_has_relay; or _sayso_start_relay; and begin
-        _sayso_event $key "$_sayso_state" >$_sayso_relay/3
+        _sayso_event $key "$_sayso_state" $lacked >$_sayso_relay/3
         read $edit
     end <$_sayso_relay/4
     # With a program last in the pipeline, fish starts it before it writes the event.
-    set -q typed[1]; or echo -n "$(_sayso_event $key "$_sayso_state" | command sayso widget)" | read $edit
+    set -q typed[1]; or echo -n "$(_sayso_event $key "$_sayso_state" $lacked | command sayso widget)" | read $edit
     set -q typed[1]; or return
     set typed "$earlier$typed"
-    if test -n "$assumed"; and _sayso_meet $assumed
-        _sayso_key $key $typed
+    if test -n "$needed"; and _sayso_was_lacking $needed
+        _sayso_key $key $needed $typed
         return
     end
     if test $action = accept
@@ -127,6 +125,7 @@ end
 
 # Does what the user had bound to the key $name, or else the input function $stock.
 function _sayso_pass --argument-names name stock
+    set -l IFS \n
     set -l earlier _sayso_earlier_{$name}_$fish_bind_mode
     set -q $earlier; and set stock $$earlier
     for command in $stock
@@ -179,7 +178,7 @@ end
 function _sayso_ran --on-event fish_postexec
     set -l last_status $status
     set -e _sayso_running
-    test -n "$_sayso_outcome" -a $last_status = 0; and _sayso_event ran $_sayso_outcome | command sayso widget
+    test -n "$_sayso_outcome" -a $last_status = 0; and _sayso_event ran $_sayso_outcome '*' | command sayso widget
     set -g _sayso_failed
     # A command that a signal ended has no fault to mend.
     test $last_status -gt 0 -a \( $last_status -lt 129 -o $last_status -gt 159 \); and set -g _sayso_failed $argv[1]

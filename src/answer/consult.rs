@@ -52,11 +52,15 @@ fn with_preferences(request: &Request) -> String {
 impl Answerer<'_> {
     /// The model's answer, and up to two more where the checker objects to each. `None` if it takes the request for no command.
     pub(super) fn consult(&self, brief: &Brief, checker: &Checker) -> Result<Option<Vec<Candidate>>> {
+        // The reply may name any of them, and asking again afterwards would take a second reply.
+        let await_functions = || self.host.functions.all().context("the shell has not listed its functions");
         if let Some(endpoint) = Endpoint::of(self.host) {
+            await_functions()?;
             return self.ask_endpoint(&endpoint, brief, checker).map(Some).context("the endpoint failed");
         }
         cpu::check()?;
         let installed = self.model.installed().context("no model is installed: `sayso setup` gets one")?;
+        await_functions()?;
         self.ask_model(&installed, brief, checker).context("the model failed")
     }
 

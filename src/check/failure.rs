@@ -57,7 +57,7 @@ fn program_typo(call: &Call, line: &Line, host: &Host) -> Option<Edit> {
     let own = host
         .aliases
         .keys()
-        .chain(host.functions.known())
+        .chain(host.functions.all().into_iter().flatten())
         .cloned()
         .chain(["cd", "echo", "export", "source", "exit"].map(str::to_owned));
     let known = nearest(name, host.folders("PATH").flat_map(names_in).chain(own), |name| {

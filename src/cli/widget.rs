@@ -33,15 +33,15 @@ pub fn run() -> Result<()> {
     Ok(io::stdout().flush()?)
 }
 
-/// The encoded edit for a key, what was typed while it was awaited, and any names that were assumed to be no functions.
+/// The encoded edit for a key, what was typed while it was awaited, and what the helper needed of fish's functions.
 pub(super) fn edit(request: Message, paths: impl FnOnce() -> Result<Paths>, wanted: Wanted) -> Result<String> {
     let mut terminal = Terminal::open(wanted);
     let request = request.with("waiting", terminal.as_ref().map_or(0, Terminal::waiting).to_string());
-    let mut assumed = String::new();
+    let mut needed = String::new();
     let ask = || -> Result<String> {
         let waiter: &mut dyn Waiter = if let Some(terminal) = &mut terminal { terminal } else { &mut () };
         let reply = client::call(&paths()?, request.clone(), waiter)?;
-        assumed.extend(reply.text("assumed").into_iter().flat_map(|names| [SEPARATOR, names]));
+        needed.extend(reply.text("needed").into_iter().flat_map(|names| [SEPARATOR, names]));
         Ok(reply.text("edit").context("the helper's reply is empty")?.to_owned())
     };
     // Enter must work without the helper. Other keys go straight to it.
@@ -53,7 +53,7 @@ pub(super) fn edit(request: Message, paths: impl FnOnce() -> Result<Paths>, want
     };
     let typed =
         terminal.filter(|it| !it.typed.is_empty()).map(|terminal| typed_text(&terminal.typed)).unwrap_or_default();
-    Ok(edit + &typed + &assumed)
+    Ok(edit + &typed + &needed)
 }
 
 fn with_prompt<T>(request: &Message, decide: impl FnOnce(Prompt) -> T) -> Result<T> {

@@ -119,8 +119,8 @@ impl Service {
                     let prompt = Prompt::new(event, host, &faults);
                     let refuse = |error: anyhow::Error| prompt.fail(&error.to_string());
                     let edit = text().map_or_else(refuse, |_| prompt.react(&answerer)).encode();
-                    let assumed = host.functions.assumed_none();
-                    assumed.into_iter().fold(Message::of("edit", edit), |reply, names| reply.with("assumed", names))
+                    let needed = host.functions.needed();
+                    needed.into_iter().fold(Message::of("edit", edit), |reply, names| reply.with("needed", names))
                 } else {
                     let options = serde_json::from_str(request.text("options").unwrap_or_default())?;
                     json(serde_json::to_value(answerer.answer(text()?, options)?)?).with("faults", faults.join("\n"))

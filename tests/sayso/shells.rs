@@ -136,10 +136,19 @@ in_every_shell! {
         terminal.endpoint.reply("qwzxv --hi");
         terminal.expect_line("qwzxv --hi more").settle();
         assert!(!terminal.screen().contains("not a program"), "{}", terminal.screen());
-        let asked = terminal.endpoint.requests().len();
-        terminal.submit("greet the room", "C-g").expect_line("qwzxv --hi").settle();
-        assert_eq!(terminal.endpoint.requests().len(), asked + 1);
+        assert_eq!(terminal.endpoint.requests().len(), 1);
         terminal.submit("qwzvx now", "Enter").expect_line("").keys(&["C-g"]).expect_line("qwzxv now");
+    }
+
+    fn a_lesson_with_an_alias_is_learned_and_recalled_with_its_warning(shell) {
+        let terminal = Terminal::with_recipes(shell).start(80, "alias zapq='xargs rm'", "");
+        terminal.touch(&["a.txt"]);
+        terminal.endpoint.reply("echo a.txt");
+        terminal.submit("qwzx vbnm", "C-g").expect_line("echo a.txt").text(" | zapq").enter_later().expect_line("");
+        assert!(eventually(|| terminal.home.run(&["recipes", "show"]).stdout.contains("zapq")));
+        terminal.submit("false", "Enter").expect_line("");
+        terminal.submit("qwzx vbnm", "C-g").expect_line("echo a.txt | zapq").expect_text("deletes");
+        assert_eq!(terminal.endpoint.requests().len(), 1);
     }
 
     fn vi_mode_works_when_it_is_set_afterwards(shell) {

@@ -10,6 +10,7 @@ use crate::text::pattern;
 
 /// The most words in a file name that was typed without quotes.
 const MAX_NAME_WORDS: usize = 5;
+const FILE_DOMAINS: [&str; 6] = ["dev", "app", "local", "test", "example", "info"];
 pub(super) const HOME_FOLDERS: [&str; 4] = ["Downloads", "Documents", "Desktop", "Pictures"];
 
 pub(super) fn tokens(text: &str, pieces: &[Piece], host: &Host) -> Vec<Token> {
@@ -169,9 +170,7 @@ impl Reader<'_> {
         } else if let Some(kind) = self.dotted_kind(at).filter(|_| !token.exists) {
             token.concept = Some(Concept::of(&piece.text[1..].to_lowercase()));
             token.values.push(kind);
-        } else if let Some(spelled) =
-            value::by_spelling(&piece.text).filter(|it| !piece.quoted || it.shape() != Shape::Name)
-        {
+        } else if let Some(spelled) = self.by_spelling(at).filter(|it| !piece.quoted || it.shape() != Shape::Name) {
             let is_english = !piece.quoted && !token.exists && is_slashed_english(&piece.lower);
             if is_english {
                 return None;
@@ -201,6 +200,26 @@ impl Reader<'_> {
         token.values.extend(piece.quoted.then_some(Value::Text(Shape::Quoted)));
         let is_dash = matches!(&*piece.lower, "-" | "--" | "—" | "–");
         Some(((!is_dash).then_some(token), 1))
+    }
+
+    /// Some endings of domains end files too: Dockerfile.dev, and app.local beside app.conf.
+    fn by_spelling(&self, at: usize) -> Option<Value> {
+        let text = &self.pieces[at].text;
+        let spelled = value::by_spelling(text)?;
+        let is_file = |stem: &str| {
+            let has_stem = |other: &str| other.rsplit('/').next().and_then(|name| name.split('.').next()) == Some(stem);
+            stem.ends_with("file")
+                || self
+                    .pieces
+                    .iter()
+                    .any(|it| it.text != *text && has_stem(&it.text) && self.on_disk(&it.text).is_some())
+        };
+        let stem = text.split_once('.').filter(|(_, ending)| FILE_DOMAINS.contains(ending)).map(|(stem, _)| stem);
+        Some(if spelled.shape() == Shape::Host && stem.is_some_and(is_file) {
+            Value::Text(Shape::File)
+        } else {
+            spelled
+        })
     }
 
     /// `.log`, and any `.ext` before "files" or "extension".

@@ -181,7 +181,8 @@ fn follow<'a>(form: &[&'a Element], next: usize, reading: &Reading, at: usize, f
             }
         }
         let word = &reading.words[at];
-        let is_noun = word.token.concept.is_some_and(|concept| nouns.contains(&concept));
+        let is_noun =
+            word.token.concept.is_some_and(|concept| nouns.contains(&concept)) && !reading.are_things_here(at);
         if !is_noun && (!word.is_slight() || word.token.is_any(&["and", "then", "but"])) {
             break;
         }

@@ -235,6 +235,14 @@ impl<'a> Reading<'a> {
         Self { belief, words, concepts, offers: RefCell::default(), insistent: OnceCell::new(), ..*self }
     }
 
+    /// In "folders here", the folders are what is sought, and do not say what "here" is.
+    pub fn are_things_here(&self, at: usize) -> bool {
+        let token = &self.words[at].token;
+        token.is_any(&["folder", "subfolder"])
+            && token.text.ends_with('s')
+            && self.words.get(at + 1).is_some_and(|it| it.token.has(Shape::Here))
+    }
+
     pub fn says(&self, concept: Concept) -> bool {
         self.may_say(concept.bit()) && self.concepts.binary_search(&concept).is_ok()
     }

@@ -81,7 +81,7 @@ impl SlotType {
             found
         };
         support.named = step_over(&WORDS.naming, &mut support);
-        support.noun = step_over(&self.nouns, &mut support);
+        support.noun = !(start > 0 && reading.are_things_here(start - 1)) && step_over(&self.nouns, &mut support);
         // But not in "the first word of each line".
         support.named |= support.noun
             && is_in(start - 1, &WORDS.quoting)

@@ -21,7 +21,9 @@ pub(super) fn apply(tokens: &mut Vec<Token>, text: &str, host: &Host) {
     mark_absent_paths(tokens);
     unmark_descriptions(tokens);
     unmark_single_files(tokens, text);
+    mark_folder_names(tokens);
     unmark_single_folders(tokens);
+    unmark_given_names(tokens);
     mark_itself(tokens, text);
     extend_exceptions(tokens, text);
 }
@@ -131,6 +133,44 @@ fn unmark_single_folders(tokens: &mut [Token]) {
         if is_folder && name.exists && are_several && noun.is("folder") {
             name.values.retain(|value| value.shape() != Shape::Folder);
             name.exists = false;
+        }
+    }
+}
+
+/// In "tmp folders older than a day", tmp is a pattern for their names, and neither a place nor a kind of file.
+fn mark_folder_names(tokens: &mut [Token]) {
+    let is_replaced = |value: &Value| matches!(value, Value::Text(Shape::Folder) | Value::Kind(_));
+    // "With their sizes" only says what to show.
+    let is_condition = |token: &Token| token.firm || token.class() >= Some(Class::Plain) && !token.is("size");
+    for at in 2..tokens.len() {
+        let has_condition = tokens[at + 1..].iter().any(is_condition);
+        let [before, name, noun] = &mut tokens[at - 2..=at] else { continue };
+        let is_list = before.is_any(&["and", "or"]) || before.exists;
+        let is_name = (name.has(Shape::Name) || name.values.iter().any(is_replaced))
+            && !name.text.contains(['/', '.'])
+            && !name.is_any(&["old", "new", "empty", "hidden"]);
+        if has_condition && is_name && !is_list && noun.is("folder") && noun.text.ends_with('s') {
+            name.values.retain(|value| !is_replaced(value));
+            name.values.push(Value::Text(Shape::Glob));
+            name.exists = false;
+        }
+    }
+}
+
+/// "Folders named tmp" are all of that name, and are neither of the kind .tmp nor in the folder tmp.
+fn unmark_given_names(tokens: &mut [Token]) {
+    let is_plural =
+        |token: &Token| token.is_any(&["file", "folder", "subfolder", "symlink", "link"]) && token.text.ends_with('s');
+    for at in 2..tokens.len() {
+        let is_one_folder = tokens[at - 2].is_any(&["folder", "subfolder"]) && !is_plural(&tokens[at - 2]);
+        let is_list =
+            tokens.get(at + 1).is_some_and(|next| next.is("and")) && tokens.get(at + 2).is_some_and(|it| it.exists);
+        let is_given = ["named", "called"].iter().any(|word| tokens[at - 1].text.eq_ignore_ascii_case(word));
+        let are_several = tokens[..at].iter().any(is_plural) && !is_one_folder && !is_list;
+        let token = &mut tokens[at];
+        if is_given && token.has(Shape::Word) {
+            token.exists &= !(are_several && token.has(Shape::Folder));
+            token.values.retain(|it| it.shape() != Shape::Kind && !(are_several && it.shape() == Shape::Folder));
         }
     }
 }

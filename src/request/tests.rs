@@ -35,6 +35,30 @@ fn values_get_their_types() {
 }
 
 #[test]
+fn a_file_with_a_domains_ending_is_no_host() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("app.conf"), "").unwrap();
+    for (target, shape) in
+        [("Dockerfile.dev", "File"), ("app.local", "File"), ("nas.local", "Host"), ("app.com", "Host")]
+    {
+        let request = Request::read(&format!("copy app.conf to {target}"), &host(folder.path())).unwrap();
+        assert_eq!(values(&request)[1], format!("{shape} {target}"));
+    }
+}
+
+#[test]
+fn a_name_that_several_have_is_no_place_and_no_kind() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("tmp")).unwrap();
+    for (text, is_place) in
+        [("delete empty folders here named tmp", false), ("delete files in the folder named tmp", true)]
+    {
+        let name = Request::read(text, &host(folder.path())).unwrap().tokens.pop().unwrap();
+        assert_eq!((name.has(Shape::Folder), name.has(Shape::Kind)), (is_place, false), "{text}");
+    }
+}
+
+#[test]
 fn real_names_need_no_quotes() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("Q3 sales.csv"), "\u{feff}Region,Amount\r\nEU,5\r\n").unwrap();

@@ -123,7 +123,7 @@ impl Prompt<'_> {
                 state.menu = if alternatives.is_empty() {
                     state.menu
                 } else {
-                    Menu::of_commands(&checked, source, alternatives)
+                    Menu::of_commands(&checked, source, &alternatives)
                 };
                 (checked, source)
             }

@@ -36,11 +36,10 @@ pub(super) struct Menu {
 }
 
 impl Menu {
-    pub fn of_commands(first: &Checked, source: Option<Source>, others: Vec<Checked>) -> Self {
+    pub fn of_commands(first: &Checked, source: Option<Source>, others: &[Checked]) -> Self {
         let item =
-            |(checked, source): (Checked, _)| (Pick::Command(checked.to_keep(), source), checked.command().to_owned());
-        let items =
-            [(first.clone(), source)].into_iter().chain(others.into_iter().map(|other| (other, None))).map(item);
+            |(checked, source): (&Checked, _)| (Pick::Command(checked.to_keep(), source), checked.command().to_owned());
+        let items = [(first, source)].into_iter().chain(others.iter().map(|other| (other, None))).map(item);
         Self { items: items.collect(), at: Some(0), ..Self::default() }
     }
 
@@ -107,7 +106,7 @@ impl Prompt<'_> {
         commands.retain(|other| other.command() != self.event.line);
         match &self.state.answer {
             Some((first, source)) if !commands.is_empty() => {
-                self.next_in_menu(Menu::of_commands(first, *source, commands), answerer)
+                self.next_in_menu(Menu::of_commands(first, *source, &commands), answerer)
             }
             _ => Ok(self.unchanged(&[Row::new(
                 "sayso",

@@ -237,9 +237,7 @@ impl<'a> Reading<'a> {
 
     /// In "folders here", the folders are what is sought, and do not say what "here" is.
     pub fn are_things_here(&self, at: usize) -> bool {
-        let token = &self.words[at].token;
-        token.is_any(&["folder", "subfolder"])
-            && token.text.ends_with('s')
+        self.words[at].token.is_plural_of(&["folder", "subfolder"])
             && self.words.get(at + 1).is_some_and(|it| it.token.has(Shape::Here))
     }
 

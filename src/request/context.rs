@@ -143,13 +143,15 @@ fn mark_folder_names(tokens: &mut [Token]) {
     // "With their sizes" only says what to show.
     let is_condition = |token: &Token| token.firm || token.class() >= Some(Class::Plain) && !token.is("size");
     for at in 2..tokens.len() {
-        let has_condition = tokens[at + 1..].iter().any(is_condition);
-        let [before, name, noun] = &mut tokens[at - 2..=at] else { continue };
+        if !tokens[at].is_plural_of(&["folder"]) || !tokens[at + 1..].iter().any(is_condition) {
+            continue;
+        }
+        let [before, name] = &mut tokens[at - 2..at] else { continue };
         let is_list = before.is_any(&["and", "or"]) || before.exists;
         let is_name = (name.has(Shape::Name) || name.values.iter().any(is_replaced))
             && !name.text.contains(['/', '.'])
             && !name.is_any(&["old", "new", "empty", "hidden"]);
-        if has_condition && is_name && !is_list && noun.is("folder") && noun.text.ends_with('s') {
+        if is_name && !is_list {
             name.values.retain(|value| !is_replaced(value));
             name.values.push(Value::Text(Shape::Glob));
             name.exists = false;
@@ -159,19 +161,19 @@ fn mark_folder_names(tokens: &mut [Token]) {
 
 /// "Folders named tmp" are all of that name, and are neither of the kind .tmp nor in the folder tmp.
 fn unmark_given_names(tokens: &mut [Token]) {
-    let is_plural =
-        |token: &Token| token.is_any(&["file", "folder", "subfolder", "symlink", "link"]) && token.text.ends_with('s');
+    let is_plural = |token: &Token| token.is_plural_of(&["file", "folder", "subfolder", "symlink", "link"]);
     for at in 2..tokens.len() {
+        let is_given = ["named", "called"].iter().any(|word| tokens[at - 1].text.eq_ignore_ascii_case(word));
+        if !is_given || !tokens[at].has(Shape::Word) {
+            continue;
+        }
         let is_one_folder = tokens[at - 2].is_any(&["folder", "subfolder"]) && !is_plural(&tokens[at - 2]);
         let is_list =
             tokens.get(at + 1).is_some_and(|next| next.is("and")) && tokens.get(at + 2).is_some_and(|it| it.exists);
-        let is_given = ["named", "called"].iter().any(|word| tokens[at - 1].text.eq_ignore_ascii_case(word));
         let are_several = tokens[..at].iter().any(is_plural) && !is_one_folder && !is_list;
         let token = &mut tokens[at];
-        if is_given && token.has(Shape::Word) {
-            token.exists &= !(are_several && token.has(Shape::Folder));
-            token.values.retain(|it| it.shape() != Shape::Kind && !(are_several && it.shape() == Shape::Folder));
-        }
+        token.exists &= !(are_several && token.has(Shape::Folder));
+        token.values.retain(|it| it.shape() != Shape::Kind && !(are_several && it.shape() == Shape::Folder));
     }
 }
 

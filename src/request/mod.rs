@@ -72,6 +72,10 @@ impl Token {
         self.concept.map(Concept::class)
     }
 
+    pub fn is_plural_of(&self, nouns: &[&str]) -> bool {
+        self.is_any(nouns) && self.text.ends_with('s')
+    }
+
     /// Whether it is a word of change, and no value.
     pub fn is_order(&self) -> bool {
         !self.firm && self.concept.is_some_and(Concept::asks_for_change)
